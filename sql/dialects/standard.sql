@@ -1,0 +1,89 @@
+{# Expressions that every template may use. <dialect>.sql redefines those that its engine spells otherwise. #}
+
+{# One of the portable types: TEXT, DOUBLE, BIGINT, DECIMAL(9,2), ... #}
+{% macro type_name(type) %}{{ type | safe }}{% endmacro %}
+{% macro cast(x, type) %}CAST({{ x }} AS {{ type_name(type) }}){% endmacro %}
+{% macro to_double(x) %}{{ cast(x, "DOUBLE") }}{% endmacro %}
+{% macro to_int(x) %}CAST({{ x }} AS INTEGER){% endmacro %}
+{% macro to_text(x) %}{{ cast(x, "TEXT") }}{% endmacro %}
+{% macro trimmed(x) %}trim(BOTH ' ' FROM {{ to_text(x) }}){% endmacro %}
+
+{# The double x, or NULL where it is NaN, infinite or of a size above `bound`. NaN sorts above every number. #}
+{% macro finite(x, bound=none) %}CASE WHEN abs({{ x }}) <= {{ bound or 1.7976931348623157e308 }} THEN {{ x }} END{% endmacro %}
+
+{# A feature moved near 0, so that sums of its squares keep their digits. #}
+{% macro shifted(x, shift) %}({{ x }}{% if shift.unit != 1 %} * {{ shift.unit }}{% endif %} - {{ shift.centre }}){% endmacro %}
+
+{# exp(x) for x <= 0. PostgreSQL raises where a double underflows. #}
+{% macro decay(x, floor=-600) %}CASE WHEN {{ x }} > {{ floor }} THEN exp({{ x }}) ELSE {{ 0.0 }} END{% endmacro %}
+{% macro xlogx(x) %}CASE WHEN {{ x }} > {{ 1e-200 }} THEN {{ x }} * ln({{ x }}) ELSE {{ 0.0 }} END{% endmacro %}
+
+{% macro array(values) %}ARRAY[{{ values }}]{% endmacro %}
+{# The element at a position that counts from 0. A NULL position gives NULL. #}
+{% macro element(values, position) %}({{ values }})[{{ position }} + 1]{% endmacro %}
+{% macro pick(numbers, position, type="DOUBLE") %}{{ element(constants(numbers, type), position) }}{% endmacro %}
+
+{# The position of x among the values, from 0; NULL if it is none of them. #}
+{% macro number_code(x, values) %}(array_position({{ array(values) }}, {{ x }}) - 1){% endmacro %}
+{% macro code(x, values) %}
+{%- if not values %}CAST(NULL AS INTEGER)
+{%- elif values[0] is string %}{{ text_code(x, values) }}
+{%- else %}{{ number_code(x, values) }}
+{%- endif %}
+{% endmacro %}
+
+{# In a select list: one row for each position of the lists, which are given by the column that each becomes. #}
+{% macro unpivot() %}
+{% for column, values in kwargs.items() %}unnest({{ array(values) }}) AS {{ column | safe }}{% if not loop.last %}, {% endif %}{% endfor %}
+{% endmacro %}
+
+{# Parts of a time given as seconds since 1970, in UTC. Weekdays run from Monday, 1, to Sunday, 7. #}
+{% macro month(seconds) %}extract(MONTH FROM DATE '1970-01-01' + {{ to_int(days(seconds)) }}){% endmacro %}
+{% macro days(seconds) %}floor({{ seconds }} / {{ 86400.0 }}){% endmacro %}
+{% macro weekday(seconds) %}(({{ to_int(days(seconds)) }} % 7 + 10) % 7 + 1){% endmacro %}
+{% macro hour(seconds) %}floor(({{ seconds }} - {{ days(seconds) }} * {{ 86400.0 }}) / {{ 3600.0 }}){% endmacro %}
+
+{% macro row_id() %}(row_number() OVER () - 1){% endmacro %}
+{# A whole row as one value, and its columns again. #}
+{% macro pack(row) %}{{ row }}{% endmacro %}
+{% macro unpack(row) %}{{ row }}.*{% endmacro %}
+{# Ends a step whose columns are used several times, where the engine would compute them again at each use. #}
+{% macro fence() %}{% endmacro %}
+
+{# A seeded hash of a whole number, from 0 to 2^31 - 2, that is the same on every engine. `salts` are three numbers
+   below 2^28. Multiplying alone would leave patterns; the two rounds of squaring remove them. #}
+{% macro draw(id, salts) %}
+{%- set spread %}((({{ id }} % 2147483647 + 2147483647) * 1103515245 + {{ salts[0] }}) % 2147483647){% endset %}
+{{- squared(squared(spread, salts[1]), salts[2]) }}
+{%- endmacro %}
+{% macro squared(x, salt) %}({{ x }} * ({{ x }} + {{ salt }}) % 2147483647){% endmacro %}
+
+{# The weight of a group of rows, or of those where x is not NULL; and the weighted sum of x. #}
+{% macro weight(weighted, x=none) %}
+{%- if not weighted %}count({% if x %}{{ x }}{% else %}*{% endif %})
+{%- elif x %}sum(CASE WHEN {{ x }} IS NOT NULL THEN w END)
+{%- else %}sum(w)
+{%- endif %}
+{%- endmacro %}
+{% macro total(weighted, x) %}sum({% if weighted %}w * {% endif %}{{ x }}){% endmacro %}
+
+{# The number of edges below x, by binary search; NULL for NULL. #}
+{% macro bin_of(x, edges, first=0) %}
+{%- if first == 0 and edges | length <= 1 %}CASE WHEN {{ x }} IS NULL THEN NULL{% for edge in edges %} WHEN {{ x }} > {{ edge }} THEN 1{% endfor %} ELSE 0 END
+{%- elif not edges %}{{ first }}
+{%- else %}{% set half = edges | length // 2 -%}
+CASE WHEN {{ x }} > {{ edges[half] }} THEN {{ bin_of(x, edges[half + 1:], first + half + 1) }} ELSE {{ bin_of(x, edges[:half], first) }} END
+{%- endif %}
+{%- endmacro %}
+
+{# The greatest of the columns <prefix><class>. #}
+{% macro greatest_of(prefix, classes) %}
+{%- if classes | length == 1 %}{{ alias(prefix, 0) }}
+{%- else %}greatest({% for class in classes %}{{ alias(prefix, class.id) }}{% if not loop.last %}, {% endif %}{% endfor %})
+{%- endif %}
+{%- endmacro %}
+
+{# What an export says to its reader, and a dbt model to dbt. #}
+{% macro export_advice() %}{% endmacro %}
+{% macro dbt_config() %}{% endmacro %}
+{% macro instant(text) %}CAST({{ text }} AS TIMESTAMP WITH TIME ZONE){% endmacro %}

@@ -1,0 +1,3 @@
+from sqlclf.cli import main
+
+main()

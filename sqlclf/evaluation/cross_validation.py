@@ -1,0 +1,150 @@
+"""Compares candidates on the same folds."""
+
+import statistics
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from sqlclf import limits
+from sqlclf.algorithms.base import Algorithm
+from sqlclf.errors import DataError, UsageError, suggest
+from sqlclf.evaluation.measure import Measures, measure
+from sqlclf.evaluation.metrics import CLASS_METRICS, LOWER_IS_BETTER, NUMBER_METRICS, Evaluation, Rate
+from sqlclf.evaluation.splits import TEST, Splitter, part_of
+from sqlclf.features.dataset import DRAWS, Dataset
+from sqlclf.features.target import PART
+from sqlclf.fitted import Fitted
+from sqlclf.sources import Source
+
+TRAINING_SAMPLE = 20_000  # rows on which a fold's training score is measured
+MOST_ROWS_FOR_AREAS = 1_000_000  # above it they are computed only to rank by
+
+
+@dataclass(frozen=True)
+class Scheme:
+    folds: int | str = 5  # or "loo": leave one out
+    repeats: int = 1
+    test_size: float | None = None  # random splits in place of folds
+
+    def __post_init__(self) -> None:
+        if self.folds != "loo" and not (str(self.folds).isdigit() and 2 <= int(self.folds) <= limits.FOLDS):
+            raise UsageError(f"--folds is a number from 2 to {limits.FOLDS:,}, or loo, not {self.folds!r}.")
+        if self.repeats < 1:
+            raise UsageError("--repeats is 1 or more.")
+
+    def describe(self, splitter: Splitter) -> str:
+        if self.test_size:
+            return f"{self.repeats} split(s) of test size {self.test_size:g}"
+        kind = "leave-one-out" if self.folds == "loo" else f"{self.folds} folds"
+        by = f" in order of {splitter.time}" if splitter.time else f" by {splitter.group}" if splitter.group else ""
+        return kind + by + (f", {self.repeats} times" if self.repeats > 1 else "")
+
+
+@dataclass
+class Trial:
+    """One candidate's results, fold by fold."""
+
+    algorithm: Algorithm
+    settings: Mapping[str, Any]  # those that were given
+    validation: list[Evaluation] = field(default_factory=list)
+    training: list[Evaluation] = field(default_factory=list)
+    seconds: float = 0.0
+    failure: str | None = None
+
+    def summary(self, results: Sequence[Evaluation], combine: Callable[[list[float]], float]) -> dict[str, Rate]:
+        names = results[0].metrics if results else ()
+        defined = {name: [value for result in results if (value := result.metrics[name]) is not None] for name in names}
+        return {name: combine(values) if values else None for name, values in defined.items()}
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "algo": self.algorithm.name,
+            "settings": dict(self.settings),
+            "mean": self.summary(self.validation, statistics.fmean),
+            "std": self.summary(self.validation, statistics.pstdev),
+            "train": self.summary(self.training, statistics.fmean),
+            "folds": [{"rows": result.rows, **result.metrics} for result in self.validation],
+            "seconds": self.seconds,
+        }
+
+
+def choose_scoring(scoring: str | None, regress: bool, has_costs: bool) -> str:
+    aliases = {"roc_auc": "auc", "neg_log_loss": "log_loss", "matthews_corrcoef": "mcc"}
+    name = aliases.get(scoring or "", scoring) or ("rmse" if regress else "cost" if has_costs else "accuracy")
+    known = NUMBER_METRICS if regress else CLASS_METRICS
+    if name not in known:
+        raise UsageError(f"There is no metric {name!r} for this kind of target.{suggest(name, known)}")
+    if name == "cost" and not has_costs:
+        raise UsageError("--scoring cost needs --cost.")
+    return name
+
+
+def run_trials(
+    splitter: Splitter,
+    scheme: Scheme,
+    trials: Sequence[Trial],
+    fit: Callable[[Dataset, Algorithm], Fitted],
+    measures: Measures,
+    scoring: str,
+) -> list[Trial]:
+    """The trials that could run, best first; between equals, the one given first."""
+    data, engine = splitter.data, splitter.data.engine
+    by_area = scoring in ("auc", "average_precision")
+    measures = replace(measures, areas=by_area or data.count <= MOST_ROWS_FOR_AREAS)
+    for training, validation in _folds(splitter, scheme):
+        for trial in trials:
+            if trial.failure:
+                continue
+            started = time.perf_counter()
+            try:
+                with engine.quietly(), engine.scratch():
+                    fitted = fit(training, trial.algorithm)
+                    trial.validation.append(measure(validation, fitted, data.has_weight, measures))
+                    own = replace(measures, areas=by_area)
+                    trial.training.append(measure(_some_of(training), fitted, data.has_weight, own))
+            except DataError as error:
+                if len(trials) == 1:
+                    raise
+                trial.failure = str(error)
+                engine.note(f"Skipped {trial.algorithm.name}: {error}")
+            trial.seconds += time.perf_counter() - started
+
+    scores = [(trial.summary(trial.validation, statistics.fmean)[scoring], trial) for trial in trials if not trial.failure]
+    if all(score is None for score, _ in scores):
+        raise DataError(trials[0].failure or f"{scoring} is undefined on every fold. Use fewer folds, or another --scoring.")
+    sign = 1 if scoring in LOWER_IS_BETTER else -1
+    return [trial for _, trial in sorted(scores, key=lambda pair: (pair[0] is None, sign * (pair[0] or 0)))]
+
+
+def _folds(splitter: Splitter, scheme: Scheme) -> Iterator[tuple[Dataset, Source]]:
+    data, sql = splitter.data, splitter.data.engine.sql
+    if splitter.time and (scheme.repeats > 1 or scheme.folds == "loo"):
+        raise UsageError("--time fixes the order of the rows, so it takes neither --repeats nor --folds loo.")
+    if scheme.folds == "loo" and (data.count > limits.FOLDS or splitter.group):
+        raise DataError(f"Leave-one-out takes at most {limits.FOLDS:,} rows, and no --group. Use --folds 10.")
+    folds = data.count if scheme.folds == "loo" else int(scheme.folds)
+    for repeat in range(scheme.repeats):
+        if scheme.test_size:
+            dealt, tested = splitter.holdout(scheme.test_size, repeat + 1), [TEST]
+        elif splitter.time:  # the first part only trains
+            dealt, tested = splitter.folds(folds + 1), list(range(1, folds + 1))
+        else:
+            dealt, tested = splitter.folds(folds, repeat), list(range(folds))
+        staged = dealt.staged()
+        for part in tested:
+            if splitter.time:
+                training = replace(data, source=staged.where(sql.format("{} < {}", PART, part)))
+            else:
+                training = replace(data, source=staged, held_out=part)
+            yield training, part_of(staged, part)
+        data.engine.discard(staged.relation)
+
+
+def _some_of(data: Dataset) -> Source:
+    """The training rows, or a sample of many."""
+    sql, (source, id) = data.engine.sql, data.identified()
+    tests = [sql.format("{} <> {}", PART, data.held_out)] if data.held_out is not None else []
+    if data.count > TRAINING_SAMPLE:
+        tests.append(sql.format("{} < {}", sql.draw(id, data.salts("training")), DRAWS * TRAINING_SAMPLE // data.count))
+    return source.where(sql.join(tests, " AND "))

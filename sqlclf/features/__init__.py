@@ -1,0 +1,1 @@
+"""From a source's columns to what algorithms learn from."""

@@ -1,0 +1,111 @@
+"""The steps that every scoring query shares: read the features, score, decide."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from sqlclf.algorithms import algorithm_of
+from sqlclf.algorithms.base import Locate, Scoring
+from sqlclf.engines import Field
+from sqlclf.errors import DataError, listed, suggest
+from sqlclf.features.columns import Feature, accept_booleans, read
+from sqlclf.fitted import Fitted
+from sqlclf.render import Dialect, Sql
+from sqlclf.sources import Source
+from sqlclf.sources.parsing import typed
+from sqlclf.sources.spelling import Need
+
+INPUT = Sql("input")
+
+
+@dataclass(frozen=True)
+class Rows:
+    """The rows to score: a query of the carried columns and of the model's columns."""
+
+    query: Sql
+    carry: Sequence[Sql]
+    columns: Mapping[str, tuple[str, str | None]]  # for each of the model's: its name there, and its type if known
+
+    @staticmethod
+    def of(source: Source, fitted: Fitted, carry: Sequence[Sql]) -> "Rows":
+        """From a source whose columns have their types."""
+        fields = {feature.column: source.field(feature.column) for feature in fitted.features}
+        return Rows(source.select({}, star=True), carry, fields)
+
+    def features(
+        self, fitted: Fitted, sql: Dialect, features: Sequence[Feature], bounds: Mapping[int, float], relation: Sql = INPUT
+    ) -> Sql:
+        values = []
+        for feature in features:
+            name, type = self.columns[feature.column]
+            value = read(sql, name, feature.reading, type, bounds.get(feature.id))
+            if feature.kind == "categorical" and type in (None, "BOOLEAN", "TEXT") and feature.reading == "text":
+                value = accept_booleans(sql, value, fitted.categories[feature.id])
+            values.append((feature, value))
+        return sql.render("features/select", relation=relation, leading=self.carry, features=values, condition=None)
+
+
+def steps(fitted: Fitted, sql: Dialect, rows: Rows, locate: Locate | None = None) -> Sql:
+    """A WITH clause that ends in `decided`: see scoring/decide.sql."""
+    scores = algorithm_of(fitted).score(Scoring(fitted, sql, rows.carry, locate))
+    ids = {label.label: label.id for label in fitted.classes}
+    risks = defaultdict(list)
+    for actual, predicted, cost in fitted.costs:
+        if actual in ids and predicted in ids and (extra := cost - (actual != predicted)):
+            risks[ids[predicted]].append((ids[actual], extra))
+    return sql.render(
+        "scoring/decide",
+        input=rows.query,
+        features=rows.features(fitted, sql, scores.features, scores.bounds),
+        scores=scores,
+        carry=rows.carry,
+        classes=fitted.classes,
+        positive=fitted.positive,
+        threshold=fitted.threshold,
+        risks=risks,
+    )
+
+
+def read_as_trained(
+    source: Source, fitted: Fitted, carry: Mapping[str, Sql], more: Sequence[Need] = (), reread: bool = False
+) -> Source:
+    """The model's columns of a source, typed as the model's roles say rather than as these rows suggest."""
+    readings = {feature.column: feature for feature in fitted.features}
+    if absent := [name for name in readings if not source.find(name)]:
+        spare = [field.name for field in source.fields if field.name not in {column.name for column in fitted.columns}]
+        hint = suggest(absent[0], spare)
+        raise DataError(
+            f"{source.label} lacks {listed(absent)}, which the model needs.{hint if 'Did you mean' in hint else ''}"
+        )
+    if source.options.na is None:
+        source = replace(source, options=replace(source.options, na=fitted.facts.get("na")))
+    needs = {}
+    for column in fitted.columns:
+        if feature := readings.get(column.name):
+            name, lenient = source.field(column.name).name, column.lenient
+            if feature.reading == "text":
+                needs[name] = Need(name, "text")
+            elif feature.reading == "number":
+                lenient = lenient or feature.kind == "categorical"
+                needs[name] = Need(name, "number", lenient, column.style, column.separator)
+            else:
+                needs[name] = Need(name, "date", lenient, column.style, column.separator)
+    rows = typed(source, list(({need.name: need for need in more} | needs).values()), carry, reread)
+    return _with_empty_columns_retyped(rows, list(needs.values()))
+
+
+def _with_empty_columns_retyped(rows: Source, needs: Sequence[Need]) -> Source:
+    """A column of the wrong kind is an error, unless it is empty: frames give such a column any type."""
+    sql, wrong = rows.engine.sql, {}
+    for need in needs:
+        field = rows.field(need.name)
+        if field.kind == "nested" or (need.want not in ("text", field.kind) and (need.want, field.type) != ("number", "BOOLEAN")):
+            value = read(sql, field.name, "number", field.type) if field.kind == "number" else sql.identifier(field.name)
+            if rows.engine.fetch(sql.format("SELECT count({}) FROM {} AS source", value, rows.relation))[0][0]:
+                raise DataError(f"Column {field.name!r} held {need.want} values in training, but has {field.kind} values here.")
+            wrong[field.name] = {"text": "TEXT", "number": "DOUBLE", "date": "TIMESTAMP"}[need.want]
+    if not wrong:
+        return rows
+    names = [field.name for field in rows.engine.fields(rows.relation)]
+    columns = {name: sql.cast(None, wrong[name]) if name in wrong else sql.identifier(name) for name in names}
+    return replace(rows.over(rows.select(columns)), fields=[Field(n, wrong.get(n, type)) for n, type in rows.fields])

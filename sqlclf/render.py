@@ -40,6 +40,18 @@ def comment(text: str) -> Sql:
     return Sql("-- " + re.sub(r"[^\w @.,:()<>=+%/-]", "_", text))
 
 
+def aliases(prefix: str, count: int) -> list[Sql]:
+    return [alias(prefix, position) for position in range(count)]
+
+
+def lookup(table: Any, keys: Iterable[Any]) -> list[Any]:
+    return [table[key] for key in keys]
+
+
+def interleave(lists: Iterable[Iterable[Any]]) -> list[Any]:
+    return [item for group in zip(*lists) for item in group]
+
+
 def array_text(numbers: Iterable[float]) -> str:
     """The inside of an array written as text: engines read one string far faster than thousands of literals."""
     return ",".join(map(str, numbers))
@@ -153,8 +165,8 @@ class Dialect:
         )
         environment.filters["join"] = self.join
         shared = environment.globals
-        shared.update(alias=alias, comment=comment, name=self.identifier, sum_of=self.sum_of, zip=zip)
-        shared.update(array_text=array_text, positions_as_json=positions_as_json)
+        helpers = (alias, aliases, array_text, comment, interleave, lookup, positions_as_json, self.sum_of, zip)
+        shared.update({helper.__name__: helper for helper in helpers}, name=self.identifier)
         for file in ("dialects/standard.sql", f"dialects/{self.name}.sql"):
             macros = vars(environment.get_template(file).make_module(shared, shared=True))
             shared.update({name: macro for name, macro in macros.items() if not name.startswith("_")})

@@ -42,6 +42,7 @@ def train(data: Dataset, algorithm: Algorithm, positive: object = None) -> Fitte
         data.engine.note("No feature is left, so the model is the priors: it gives every row the same answer.")
     _note_case_variants(data)
     learned = algorithm.fit(data)
+    facts = {"target_mean": data.target_mean} if data.target.regress else {}
     total = sum(learned.importance.values()) or 1
     return Fitted(
         algo=algorithm.name,
@@ -53,7 +54,7 @@ def train(data: Dataset, algorithm: Algorithm, positive: object = None) -> Fitte
         categories=data.categories,
         parameters=learned.parameters,
         positive=chosen,
-        facts={"rows": data.count, "seed": data.seed, **learned.facts},
+        facts={"rows": data.count, "seed": data.seed, **facts, **learned.facts},
     )
 
 

@@ -17,3 +17,4 @@ CASE WHEN isfinite({{ x }}
 {% macro seconds(time) %}epoch({{ time }}){% endmacro %}
 {% macro matches(x, pattern) %}regexp_matches({{ x }}, {{ pattern }}){% endmacro %}
 {% macro text_hash(x) %}CAST('0x' || substr(md5({{ x }}), 1, 15) AS BIGINT){% endmacro %}
+{% macro small(x, most) %}CAST({{ x }} AS {% if most < 256 %}UTINYINT{% elif most < 65536 %}USMALLINT{% else %}INTEGER{% endif %}){% endmacro %}

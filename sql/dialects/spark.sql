@@ -24,3 +24,19 @@ inline(array({% for row in zip(*kwargs.values()) %}struct({{ row }}){% if not lo
 {% macro row_id() %}monotonically_increasing_id(){% endmacro %}
 {% macro pack(row) %}struct({{ row }}.*){% endmacro %}
 {% macro instant(text) %}CAST({{ text }} AS TIMESTAMP){% endmacro %}
+
+{% macro shift_left(x, bits) %}shiftleft({{ x }}, {{ bits }}){% endmacro %}
+{% macro shift_right(x, bits) %}shiftright({{ x }}, {{ bits }}){% endmacro %}
+
+{# Spark computes a step again at each use, and may number its rows otherwise then. So a row's key is its features. #}
+{% macro keyed(features) -%}
+keyed AS (
+    SELECT md5(to_json(struct(0{% for f in features %}, {{ f.alias }}{% endfor %}))) AS row_key, * FROM features
+), distinct_rows AS (
+    SELECT DISTINCT row_key{% for f in features %}, {{ f.alias }}{% endfor %} FROM keyed
+)
+{%- endmacro %}
+{% macro rejoin() -%}
+FROM (SELECT {{ row_id() }} AS row_place, * FROM keyed) AS keyed LEFT JOIN results ON results.row_key = keyed.row_key
+ORDER BY row_place
+{%- endmacro %}

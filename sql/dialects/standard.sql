@@ -87,3 +87,23 @@ CASE WHEN {{ x }} > {{ edges[half] }} THEN {{ bin_of(x, edges[half + 1:], first 
 {% macro export_advice() %}{% endmacro %}
 {% macro dbt_config() %}{% endmacro %}
 {% macro instant(text) %}CAST({{ text }} AS TIMESTAMP WITH TIME ZONE){% endmacro %}
+
+{% macro shift_left(x, bits) %}({{ x }} << {{ bits }}){% endmacro %}
+{% macro shift_right(x, bits) %}({{ x }} >> {{ bits }}){% endmacro %}
+{% macro numbers(count, column) %}(SELECT {{ unpivot(**{column: range(count)}) }}){% endmacro %}
+
+{# For a score that takes joins. `keyed` names each row of `features`; work on `distinct_rows`, group by row_key into
+   `results`, and end with `rejoin`, which puts the rows back in order. #}
+{% macro keyed(features) -%}
+keyed AS MATERIALIZED (
+    SELECT {{ row_id() }} AS row_key, * FROM features
+), distinct_rows AS (
+    SELECT row_key{% for f in features %}, {{ f.alias }}{% endfor %} FROM keyed
+)
+{%- endmacro %}
+{% macro rejoin() -%}
+FROM keyed LEFT JOIN results ON results.row_key = keyed.row_key
+ORDER BY keyed.row_key
+{%- endmacro %}
+{# A whole number from 0 to `most`, in the narrowest type: DuckDB groups narrow keys without hashing. #}
+{% macro small(x, most) %}{{ x }}{% endmacro %}

@@ -8,8 +8,11 @@ from sqlclf.algorithms.base import Algorithm
 from sqlclf.errors import UsageError, suggest
 from sqlclf.fitted import Fitted
 
-DEFAULT = "nb"
+DEFAULT = "tree"
 REGISTRY = {
+    "tree": "trees.single:Cart",
+    "id3": "trees.single:Id3",
+    "c45": "trees.single:C45",
     "nb": "naive_bayes:NaiveBayes",
 }
 

@@ -53,6 +53,26 @@ class Scores:
     decides: bool = False  # whether it also returns choice and confidence
 
 
+@dataclass(frozen=True)
+class Probe:
+    """A few rows to explain. Their number is the one carried column."""
+
+    scoring: Scoring
+    fetch: Callable[[Sql], list[tuple[Any, ...]]]  # runs a query over `features`
+    values: Mapping[int, Mapping[int, Any]]  # by row and feature; None where missing or unseen
+
+    def lacks(self, row: int, feature: int | None) -> bool:
+        return feature is not None and self.values[row][feature] is None
+
+
+@dataclass(frozen=True)
+class Reasons:
+    """Why one row got its prediction: to read, and as JSON."""
+
+    blocks: Sequence[Block]
+    data: Mapping[str, Any]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Algorithm(ABC):
     """Subclasses are dataclasses whose fields, made by `setting`, are their settings."""
@@ -92,6 +112,10 @@ class Algorithm(ABC):
     @abstractmethod
     def describe(self, fitted: Fitted) -> list[Block]:
         """The model as people read it."""
+
+    def explain(self, probe: Probe) -> dict[int, Reasons] | None:
+        """The algorithm's own account of each row. Without one, rows get each feature's share of the log-odds."""
+        return None
 
     def rules(self, fitted: Fitted) -> Lines:
         raise UsageError(f"--rules is for a single tree, and this model is {self.title}.")

@@ -15,7 +15,7 @@ class Cut(NamedTuple):
 def between(low: float, high: float) -> float:
     """A threshold that keeps low on one side and high on the other, even if they are adjacent doubles."""
     middle = low / 2 + high / 2
-    return middle if low <= middle < high else low
+    return next(cut for cut in (float(f"{middle:.14g}"), middle, low) if low < cut < high or cut is low)
 
 
 def equal_frequency(data: Dataset, features: Sequence[Feature], bins: int, sample: int) -> dict[int, list[Cut]]:

@@ -179,6 +179,23 @@ class Dataset:
         values = [self.target.value(label.label) for label in self.classes]
         return {value: (id, self.class_weights.get(value, 1)) for id, value in enumerate(values)}
 
+    @cached_property
+    def _target_sums(self) -> tuple[float, float, float]:
+        query = "SELECT min(y), max(y), sum(y * (w / {})) FROM {} AS examples"
+        weight = sum(weight for (label, sign), (_, weight) in self._labels.items() if label is not None and sign)
+        return self.engine.fetch(self.engine.sql.format(query, weight, self.rows([])))[0]
+
+    @property
+    def target_mean(self) -> float:
+        return self._target_sums[2]
+
+    @property
+    def target_shift(self) -> Shift:
+        """Around a round number near the mean, so that whole numbers stay exact."""
+        low, high, mean = self._target_sums
+        step = math.ldexp(1, math.frexp(high / 2 - low / 2)[1] - 8)
+        return Shift.around(round(mean / step) * step if high > low else low, high / 2 - low / 2)
+
     def without_text(self) -> Dataset:
         """Text features come last, so the others keep their numbers."""
         names = {feature.column for feature in self.of_kind("text")}

@@ -1,0 +1,138 @@
+{# Steps of a WITH clause that find each feature's best split of each node, and the macro `branch_of` for their rows.
+   Takes: histogram, statistics (its columns), rule, numeric (features below this are), features (how many), has_missing,
+   min_leaf, orderings (for each, the class of each node by whose share categories are sorted), unit (a row's weight).
+   The last step, by_feature: node, feature, gain, distinct_values, weight, split_info, and the cut: ordering, place, x, missing_left.
+   A gain is the fall in impurity times the node's weight; entropy is in nats. #}
+{% from "trees/macros.sql" import disorder, weight_of %}
+{% set criterion = rule.criterion %}
+{% set regress = criterion == "squared_error" %}
+{% set sums = statistics[:2] if regress else statistics %}
+{% set count = sums | length %}
+{% set has_subsets = features > numeric and not rule.multiway %}
+
+{% macro named(prefix) %}{% for k in range(count) %}, {{ alias(prefix, k) }}{% endfor %}{% endmacro %}
+{% macro share(class) -%}
+{% if regress %}s1 / s0{% else %}round(CASE {{ class }}{% for s in sums %} WHEN {{ loop.index0 }} THEN {{ s }}{% endfor %} END / {{ sum_of(sums) }} * 1e12){% endif %}
+{%- endmacro %}
+
+{# The gain of sending the rows with statistics l<k> left and r<k> right. #}
+{% macro gain(l, r) %}
+{%- set left, right = aliases(l, count), aliases(r, count) %}
+{%- set wl, wr = "w%s" | safe % l, "w%s" | safe % r -%}
+CASE WHEN n{{ l | safe }} >= least_rows AND n{{ r | safe }} >= least_rows AND {{ wl }} > 0 AND {{ wr }} > 0 THEN
+{%- if regress %} {{ wl }} * {{ wr }} / ({{ wl }} + {{ wr }}) * power({{ left[1] }} / {{ wl }} - {{ right[1] }} / {{ wr }}, 2)
+{%- else %} disorder - {{ disorder(left, wl, criterion) }} - {{ disorder(right, wr, criterion) }}{% endif %} END
+{%- endmacro %}
+
+{# Which branch a row of the histogram takes under the split `chosen`: -1 if missing, else 0 or 1. #}
+{% macro branch_of() -%}
+CASE WHEN h.x IS NULL THEN -1
+        WHEN chosen.x IS NULL THEN 0
+        WHEN h.feature < {{ numeric }} THEN CASE WHEN h.x <= chosen.x THEN 0 ELSE 1 END
+    {% if has_subsets %}
+        WHEN {{ share("ordering" | safe) }} < place OR {{ share("ordering" | safe) }} = place AND h.x <= chosen.x THEN 0
+    {% endif %}
+        ELSE 1 END
+{%- endmacro %}
+
+{% set steps %}
+WITH sums AS (
+    SELECT node, feature, count(x) AS distinct_values, sum(n) AS nt, sum(CASE WHEN x IS NULL THEN n ELSE 0 END) AS nm
+    {% for s in sums %}
+        , sum({{ s }}) AS t{{ loop.index0 }}{% if has_missing %}, sum(CASE WHEN x IS NULL THEN {{ s }} ELSE 0 END) AS m{{ loop.index0 }}{% endif %}
+
+    {% endfor %}
+    FROM {{ histogram }} AS h
+    GROUP BY node, feature
+), parents AS (
+    -- d<k>: the rows to divide{% if rule.spreads_missing %}, which are those that have a value{% endif %}
+
+    SELECT *, {{ weight_of(aliases("t", count), criterion) }} AS weight
+    {% for k in range(count) %}
+        , t{{ k }}{% if has_missing and rule.spreads_missing %} - m{{ k }}{% endif %} AS d{{ k }}
+    {% endfor %}
+        , nt{% if rule.spreads_missing %} - nm{% endif %} AS nd
+    FROM sums
+    WHERE distinct_values > 0
+    {{ fence() }}
+), totals AS (
+    {% set divided = aliases("d", count) %}
+    SELECT *, {{ 0.0 if regress else disorder(divided, "nullif(%s, 0)" | safe % sum_of(divided), criterion) }} AS disorder
+        , {% if rule.gain_ratio %}greatest({{ min_leaf }}, least(25, nd / {{ 10.0 * count }})){% else %}{{ min_leaf }}{% endif %} - {{ 1e-6 }} AS least_rows
+    FROM parents
+    {{ fence() }}
+), ordered AS (
+    SELECT node, feature, 0 AS ordering, {{ 0.0 }} AS place, x, n{{ named("s") }}
+    FROM {{ histogram }} AS h
+    WHERE x IS NOT NULL AND feature < {{ numeric }}
+    {% for classes in orderings if has_subsets %}
+    {% set class = pick(classes, "node" | safe, "INTEGER") %}
+    UNION ALL
+    SELECT node, feature, ordering, {{ share("ordering" | safe) }}, x, n{{ named("s") }}
+    FROM (SELECT *, {{ class }} AS ordering FROM {{ histogram }} AS h WHERE x IS NOT NULL AND feature >= {{ numeric }}) AS categories
+    WHERE ordering >= 0
+    {% endfor %}
+), cuts AS (
+    SELECT node, feature, ordering, place, x, sum(n) OVER so_far AS nl
+    {% for s in sums %}
+        , sum({{ s }}) OVER so_far AS l{{ loop.index0 }}
+    {% endfor %}
+    FROM ordered
+    WINDOW so_far AS (PARTITION BY node, feature{% if has_subsets %}, ordering{% endif %} ORDER BY {% if has_subsets %}place, {% endif %}x ROWS UNBOUNDED PRECEDING)
+{% set learns = has_missing and not rule.spreads_missing %}
+), sides AS (
+    -- l and r: left and right{% if learns %} with missing values on the right; a and b: with them on the left{% endif %}
+
+    SELECT cuts.*, disorder, least_rows, nm, nd - nl AS nr{% if learns %}, nl + nm AS na, nd - nl - nm AS nb{% endif %}
+
+    {% for k in range(count) %}
+        , d{{ k }} - l{{ k }} AS r{{ k }}{% if learns %}, l{{ k }} + m{{ k }} AS a{{ k }}, d{{ k }} - l{{ k }} - m{{ k }} AS b{{ k }}{% endif %}
+
+    {% endfor %}
+    FROM cuts JOIN totals ON totals.node = cuts.node AND totals.feature = cuts.feature
+), weighed AS (
+    SELECT *{% for side in "lrab" if learns or side in "lr" %}, {{ weight_of(aliases(side, count), criterion) }} AS w{{ side | safe }}{% endfor %}
+
+    FROM sides
+    {{ fence() }}
+), either AS (
+    SELECT node, feature, ordering, place, x, wl, wr, {{ gain("l", "r") }} AS gain_right
+        , {% if learns %}CASE WHEN nm > 0 THEN {{ gain("a", "b") }} END{% else %}{{ to_double(none) }}{% endif %} AS gain_left
+    FROM weighed
+    {{ fence() }}
+), gains AS (
+    SELECT node, feature, ordering, place, x, wl, wr, greatest(gain_right, gain_left) AS gain
+        , coalesce(gain_left > gain_right + {{ 1e-9 }} * abs(gain_right), gain_right IS NULL) AS missing_left
+    FROM either
+    WHERE coalesce(gain_right, gain_left) IS NOT NULL
+), best AS (
+    SELECT node, feature, max(gain) AS best_gain, count(*) AS cuts_tried FROM gains GROUP BY node, feature
+), by_feature AS (
+    -- Gains that differ only by rounding tie, and the lowest cut wins.
+    SELECT node, feature, distinct_values, weight, ordering, place, x, missing_left
+        , gain{% if rule.gain_ratio %} - {{ unit }} * ln({{ to_double("cuts_tried" | safe) }}){% endif %} AS gain
+        , {% if rule.gain_ratio %}{{ disorder(["wl" | safe, "wr" | safe, "(weight - wl - wr)" | safe], "weight" | safe, criterion) }}{% else %}{{ 0.0 }}{% endif %} AS split_info
+    FROM (
+        SELECT gains.*, cuts_tried, distinct_values, weight
+            , row_number() OVER (PARTITION BY gains.node, gains.feature ORDER BY ordering, place, x) AS tie
+        FROM gains
+        JOIN best ON best.node = gains.node AND best.feature = gains.feature
+        JOIN totals ON totals.node = gains.node AND totals.feature = gains.feature
+        WHERE gain >= best_gain - {{ 1e-10 }} * {% if regress %}best_gain{% else %}weight{% endif %}
+
+    ) AS tied
+    WHERE tie = 1
+{% if rule.multiway and features > numeric %}
+    {% set own = sum_of(sums) %}
+    UNION ALL
+    -- one branch for each category
+    SELECT h.node, h.feature, max(distinct_values), max(weight), 0, {{ 0.0 }}, NULL, FALSE
+        , max(disorder) - sum({% if rule.spreads_missing %}CASE WHEN x IS NOT NULL THEN {% endif %}{{ disorder(sums, own, criterion) }}{% if rule.spreads_missing %} END{% endif %})
+        , {{ xlogx("max(weight)" | safe) }} - sum({{ xlogx(own) }})
+    FROM {{ histogram }} AS h JOIN totals ON totals.node = h.node AND totals.feature = h.feature
+    WHERE h.feature >= {{ numeric }}
+    GROUP BY h.node, h.feature
+    HAVING count(CASE WHEN n >= {{ min_leaf - 1e-6 }}{% if rule.spreads_missing %} AND x IS NOT NULL{% endif %} THEN 1 END) >= 2
+{% endif %}
+)
+{% endset %}

@@ -1,0 +1,29 @@
+{# Sends the rows one level down, and drops those that reach a leaf.
+   Takes: work, layout, weighted, fractions, and by node: slots (its feature), thresholds, starts (its place in `children`);
+   children (the next node of each branch, or -1); spreads (node, child, share: for rows that take every branch). #}
+{% from "trees/macros.sql" import branch, columns, value_by_node %}
+{% set node = "node" | safe %}
+{% set valued %}(
+    SELECT *, {{ value_by_node(layout, slots) }} AS v, {{ pick(thresholds, node, "INTEGER" if layout.packed else "DOUBLE") }} AS threshold
+    FROM {{ work }} AS prepared
+    {{ fence() }}
+) AS valued{% endset %}
+{% set step %}
+{% if layout.packed %}CASE WHEN threshold < 0 THEN {{ to_int("v" | safe) }} ELSE {{ to_int("v > 0" | safe) }} + {{ to_int("v > threshold" | safe) }} END
+{%- else %}{{ branch("v" | safe, "threshold" | safe, layout.no_threshold) }}{% endif %}
+{% endset %}
+SELECT child AS node, y{% if weighted %}, w{% endif %}{% if fractions %}, fraction{% endif %}{{ columns(layout) }}
+FROM (
+    SELECT *, {{ pick(children, "%s + %s" | safe % (pick(starts, node, "INTEGER"), step), "INTEGER") }} AS child
+    FROM {{ valued }}
+    {{ fence() }}
+) AS routed
+{% if children | min < 0 %}
+WHERE child >= 0
+{% endif %}
+{% if spreads %}
+UNION ALL
+SELECT {{ to_int("child" | safe) }}, y, w * share, fraction * share{{ columns(layout) }}
+FROM {{ valued }} JOIN {{ spreads }} AS spreads ON spreads.parent = valued.node
+WHERE {% if layout.packed %}v = 0{% else %}v IS NULL{% endif %} AND fraction * share > {{ 1e-6 }}
+{% endif %}

@@ -1,0 +1,38 @@
+{# Each node's best split, with the statistics of its branches. Takes: as trees/candidates; open (nodes to split),
+   noise (for each node, the gain that one free choice earns by chance; none to rank by plain gain).
+   Returns: node, feature, gain, missing_left, branch, category, the least and greatest value, n and the statistics.
+   Between equal features the first by name wins. #}
+{% from "trees/candidates.sql" import steps, branch_of with context %}
+{{ steps }}, merits AS (
+    SELECT *,
+{% if rule.gain_ratio %}
+        -- Only a gain of at least the average may compete, or a lopsided split would win by its small divisor.
+        CASE WHEN gain >= avg(gain) OVER (PARTITION BY node) - {{ 0.001 * 0.6931471805599453 }} * weight AND gain > {{ 1e-9 }} * weight
+            THEN gain / nullif(split_info, 0) END
+{% elif noise %}
+        -- A feature with many values has many tries at a lucky split.
+        gain - {{ pick(noise, "node" | safe) }} * CASE WHEN feature < {{ numeric }} THEN ln({{ to_double("distinct_values" | safe) }}) ELSE greatest({{ 0.6931471805599453 }}, distinct_values - 2) END
+{% else %}
+        gain
+{% endif %}
+        AS merit
+    FROM by_feature
+    WHERE {{ pick(open, "node" | safe, "INTEGER") }} = 1{% if rule.gain_ratio %} AND (gain > 0 OR feature >= {{ numeric }}){% endif %}
+
+), chosen AS (
+    SELECT * FROM (
+        SELECT *, row_number() OVER (PARTITION BY node ORDER BY {{ pick(ids, "feature" | safe, "INTEGER") }}) AS tie
+        FROM (SELECT *, max(merit) OVER (PARTITION BY node) AS best_merit FROM merits) AS ranked
+        WHERE merit >= best_merit - {{ 1e-10 }} * {% if rule.gain_ratio %}1{% elif rule.criterion == "squared_error" %}abs(best_merit){% else %}weight{% endif %}
+
+    ) AS tied
+    WHERE tie = 1
+)
+SELECT node, feature, gain, missing_left, branch, category, min(x), max(x), sum(n){% for s in statistics %}, sum({{ s }}){% endfor %}
+
+FROM (
+    SELECT h.*, gain, missing_left, CASE WHEN h.feature >= {{ numeric }} THEN {{ to_int("h.x" | safe) }} - 1 END AS category
+        , {{ branch_of() }} AS branch
+    FROM {{ histogram }} AS h JOIN chosen ON chosen.node = h.node AND chosen.feature = h.feature
+) AS branches
+GROUP BY node, feature, gain, missing_left, branch, category

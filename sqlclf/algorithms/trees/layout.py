@@ -1,0 +1,120 @@
+"""How the grower holds the features: as they are on small tables, and on large ones as bins packed into words."""
+
+import sys
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from sqlclf.features.bins import Cut, between, equal_frequency
+from sqlclf.features.columns import Feature, Value
+from sqlclf.features.dataset import Dataset
+
+MOST_EXACT_ROWS = 100_000
+BIN_SAMPLE = 20_000
+MOST_SEARCHED_BINS = 255  # each halving costs every row a comparison
+FEW_VALUES = 64
+WORD_BITS = 63
+NO_THRESHOLD = sys.float_info.max  # marks a split by category; a real threshold lies below some value
+
+
+class Curve(NamedTuple):
+    """Bins by arithmetic: d / (|d| + scale) maps the line onto (-1, 1), finely at the centre and coarsely in the tails."""
+
+    centre: float
+    scale: float
+    reach: float  # just under half the bins
+
+    def bin(self, x: float) -> int:
+        d = x - self.centre
+        return int(d / (abs(d) + self.scale) * self.reach + self.reach)
+
+    def edges(self) -> list[float]:
+        marks = (at / self.reach - 1 for at in range(1, round(2 * self.reach)))
+        return [self.centre + self.scale * mark / (1 - abs(mark)) for mark in marks]
+
+
+@dataclass(frozen=True)
+class Slot:
+    """Where a feature stands in a prepared row."""
+
+    position: int
+    feature: Feature
+    categories: Sequence[Value] | None
+    column: int
+    edges: Sequence[float] = ()
+    curve: Curve | None = None
+    offset: int = 0
+    bits: int = 0
+
+    @property
+    def mask(self) -> int:
+        return 2**self.bits - 1
+
+
+@dataclass(frozen=True)
+class Layout:
+    slots: Sequence[Slot]  # numeric features first
+    packed: bool
+
+    @property
+    def numeric(self) -> int:
+        return sum(slot.categories is None for slot in self.slots)
+
+    @property
+    def width(self) -> int:
+        return self.slots[-1].column + 1
+
+    @property
+    def words(self) -> list[list[Slot]]:
+        return [[slot for slot in self.slots if slot.column == column] for column in range(self.width)]
+
+    @property
+    def largest(self) -> int:
+        return max(slot.mask for slot in self.slots)
+
+    @property
+    def no_threshold(self) -> float:
+        return -1 if self.packed else NO_THRESHOLD
+
+    def dropped_bits(self, bits: int) -> list[int]:
+        """How many low bits each feature loses so that no numeric one has more than these."""
+        return [max(0, slot.bits - bits) if slot.categories is None else 0 for slot in self.slots]
+
+    def threshold(self, slot: Slot, below: float, above: float, dropped: int) -> tuple[float, float]:
+        """The cut between two neighbouring values of a histogram: for prepared rows, and in the feature's own unit."""
+        if not self.packed:
+            return between(below, above), between(below, above)
+        bin = (int(below) + int(above) - 1) // 2 << dropped
+        return bin, slot.edges[bin - 1]
+
+
+def lay_out(data: Dataset, max_bins: int, always_bin: bool = False) -> Layout:
+    numeric = data.of_kind("numeric")
+    features = [*numeric, *data.of_kind("categorical")]
+    if data.count <= MOST_EXACT_ROWS and not always_bin:
+        return Layout([Slot(at, f, data.categories.get(f.id), at) for at, f in enumerate(features)], packed=False)
+    cuts = equal_frequency(data, numeric, min(max_bins, MOST_SEARCHED_BINS), BIN_SAMPLE)
+    slots, column, offset = [], 0, 0
+    for position, feature in enumerate(features):
+        categories = data.categories.get(feature.id)
+        curve = _fit_curve(cuts[feature.id], max_bins) if categories is None else None
+        edges = curve.edges() if curve else [cut.edge for cut in cuts.get(feature.id, [])]
+        bits = (len(edges) + 1 if categories is None else max(1, len(categories))).bit_length()
+        if offset + bits > WORD_BITS:
+            column, offset = column + 1, 0
+        slots.append(Slot(position, feature, categories, column, edges, curve, offset, bits))
+        offset += bits
+    return Layout(slots, packed=True)
+
+
+def _fit_curve(cuts: Sequence[Cut], bins: int) -> Curve | None:
+    """A curve, if one is nowhere much coarser than bins of equal frequency. Spiked and lumpy columns fail the test."""
+    if len(cuts) <= FEW_VALUES or bins <= MOST_SEARCHED_BINS:
+        return None
+    low, centre, high = (min(cuts, key=lambda cut: abs(cut.share - share)).edge for share in (0.25, 0.5, 0.75))
+    if not 1e-30 < high - low < 1e30:
+        return None
+    curve = Curve(centre, (high - low) * 0.5**0.5, bins / 2 - 1e-3)  # an irrational scale keeps edges off round values
+    crowding = Counter(curve.bin(cut.edge) for cut in cuts)
+    return curve if max(crowding.values()) <= 2 else None

@@ -23,7 +23,7 @@ class Fitted:
     columns: Sequence[Column]
     features: Sequence[Feature]
     classes: Sequence[Label]
-    categories: Mapping[int, Sequence[Value]]  # of each categorical feature; a value's place is its code
+    categories: Mapping[int, Sequence[Value]]  # of each categorical or text feature; a value's place is its code
     parameters: Parameters
     positive: int | None = None  # of two classes
     costs: Sequence[Cost] = ()

@@ -57,6 +57,10 @@ def array_text(numbers: Iterable[float]) -> str:
     return ",".join(map(str, numbers))
 
 
+def words_as_text(words: Iterable[str]) -> str:
+    return " ".join(words)
+
+
 def positions_as_json(values: Iterable[str]) -> str:
     return json.dumps({value: position for position, value in enumerate(values)}, ensure_ascii=False)
 
@@ -165,8 +169,8 @@ class Dialect:
         )
         environment.filters["join"] = self.join
         shared = environment.globals
-        helpers = (alias, aliases, array_text, comment, interleave, lookup, positions_as_json, self.sum_of, zip)
-        shared.update({helper.__name__: helper for helper in helpers}, name=self.identifier)
+        helpers = (alias, aliases, array_text, comment, interleave, lookup, positions_as_json, self.sum_of, words_as_text, zip)
+        shared.update({helper.__name__: helper for helper in helpers}, name=self.identifier, sql_literal=self.literal)
         for file in ("dialects/standard.sql", f"dialects/{self.name}.sql"):
             macros = vars(environment.get_template(file).make_module(shared, shared=True))
             shared.update({name: macro for name, macro in macros.items() if not name.startswith("_")})

@@ -51,7 +51,7 @@ def train(data: Dataset, algorithm: Algorithm, positive: object = None) -> Fitte
         columns=data.columns,
         features=[f._replace(importance=learned.importance.get(f.id, 0.0) / total) for f in data.features],
         classes=classes,
-        categories=data.categories,
+        categories={**data.categories, **learned.words},
         parameters=learned.parameters,
         positive=chosen,
         facts={"rows": data.count, "seed": data.seed, **facts, **learned.facts},

@@ -18,3 +18,4 @@ CASE WHEN isfinite({{ x }}
 {% macro matches(x, pattern) %}regexp_matches({{ x }}, {{ pattern }}){% endmacro %}
 {% macro text_hash(x) %}CAST('0x' || substr(md5({{ x }}), 1, 15) AS BIGINT){% endmacro %}
 {% macro small(x, most) %}CAST({{ x }} AS {% if most < 256 %}UTINYINT{% elif most < 65536 %}USMALLINT{% else %}INTEGER{% endif %}){% endmacro %}
+{% macro parquet_file(path) %}read_parquet({{ path }}, hive_partitioning = false){% endmacro %}

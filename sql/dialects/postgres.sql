@@ -17,3 +17,7 @@
 
 {% macro export_advice() %}-- Run SET jit = off first: compiling this query can take far longer than running it.{% endmacro %}
 {% macro dbt_config() %}{% raw %}{{ config(pre_hook="SET LOCAL jit = off") }}{% endraw %}{% endmacro %}
+
+{% macro each_match(text, pattern) %}(regexp_matches({{ text }}, {{ pattern }}, 'g'))[1]{% endmacro %}
+{# The database's own locale may know ASCII only. #}
+{% macro lower_case(text) %}replace(lower({{ text }} COLLATE "und-x-icu") COLLATE "default", 'ς', 'σ'){% endmacro %}

@@ -29,9 +29,9 @@ inline(array({% for row in zip(*kwargs.values()) %}struct({{ row }}){% if not lo
 {% macro shift_right(x, bits) %}shiftright({{ x }}, {{ bits }}){% endmacro %}
 
 {# Spark computes a step again at each use, and may number its rows otherwise then. So a row's key is its features. #}
-{% macro keyed(features) -%}
+{% macro keyed(features, relation="features" | safe) -%}
 keyed AS (
-    SELECT md5(to_json(struct(0{% for f in features %}, {{ f.alias }}{% endfor %}))) AS row_key, * FROM features
+    SELECT md5(to_json(struct(0{% for f in features %}, {{ f.alias }}{% endfor %}))) AS row_key, * FROM {{ relation }}
 ), distinct_rows AS (
     SELECT DISTINCT row_key{% for f in features %}, {{ f.alias }}{% endfor %} FROM keyed
 )
@@ -40,3 +40,9 @@ keyed AS (
 FROM (SELECT {{ row_id() }} AS row_place, * FROM keyed) AS keyed LEFT JOIN results ON results.row_key = keyed.row_key
 ORDER BY row_place
 {%- endmacro %}
+
+{% macro each_match(text, pattern) %}explode(regexp_extract_all({{ text }}, {{ pattern }}, 0)){% endmacro %}
+{% macro each_piece(text) %}explode(split({{ text }}, ' ')){% endmacro %}
+{% macro listing(words) %}(SELECT posexplode(split({{ words }}, ' ')) AS (code, word)){% endmacro %}
+{% macro numbers(count, column) %}(SELECT CAST(id AS INTEGER) AS {{ column | safe }} FROM range(0, {{ count }}, 1, 1)){% endmacro %}
+{% macro storage() %}USING parquet{% endmacro %}

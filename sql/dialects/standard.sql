@@ -90,13 +90,15 @@ CASE WHEN {{ x }} > {{ edges[half] }} THEN {{ bin_of(x, edges[half + 1:], first 
 
 {% macro shift_left(x, bits) %}({{ x }} << {{ bits }}){% endmacro %}
 {% macro shift_right(x, bits) %}({{ x }} >> {{ bits }}){% endmacro %}
-{% macro numbers(count, column) %}(SELECT {{ unpivot(**{column: range(count)}) }}){% endmacro %}
+{# A relation of the whole numbers below `count`. #}
+{% macro numbers(count, column) %}(SELECT {{ to_int("n" | safe) }} AS {{ column | safe }} FROM generate_series(0, {{ count - 1 }}) AS series (n)){% endmacro %}
+{% macro storage() %}{% endmacro %}
 
 {# For a score that takes joins. `keyed` names each row of `features`; work on `distinct_rows`, group by row_key into
    `results`, and end with `rejoin`, which puts the rows back in order. #}
-{% macro keyed(features) -%}
+{% macro keyed(features, relation="features" | safe) -%}
 keyed AS MATERIALIZED (
-    SELECT {{ row_id() }} AS row_key, * FROM features
+    SELECT {{ row_id() }} AS row_key, * FROM {{ relation }}
 ), distinct_rows AS (
     SELECT row_key{% for f in features %}, {{ f.alias }}{% endfor %} FROM keyed
 )
@@ -107,3 +109,16 @@ ORDER BY keyed.row_key
 {%- endmacro %}
 {# A whole number from 0 to `most`, in the narrowest type: DuckDB groups narrow keys without hashing. #}
 {% macro small(x, most) %}{{ x }}{% endmacro %}
+
+{# In a select list: one row for each match of a pattern, or for each piece between spaces. #}
+{% macro each_match(text, pattern) %}unnest(regexp_extract_all({{ text }}, {{ pattern }})){% endmacro %}
+{% macro each_piece(text) %}unnest(string_to_array({{ text }}, ' ')){% endmacro %}
+{# Some engines write a final sigma where others do not. #}
+{% macro lower_case(text) %}replace(lower({{ text }}), 'ς', 'σ'){% endmacro %}
+{# Words given with spaces between them, as a relation of word and code. #}
+{% macro listing(words) %}(SELECT word, {{ to_int("place - 1" | safe) }} AS code FROM unnest(string_to_array({{ words }}, ' ')) WITH ORDINALITY AS listed (word, place)){% endmacro %}
+
+{# A share from a sum whose order varies, without its last digits, so that equal shares tie on every engine. #}
+{% macro settled(share) %}floor({{ share }} * {{ 1099511627776.0 }} + {{ 0.5 }}) / {{ 1099511627776.0 }}{% endmacro %}
+{# Ends a step that a later filter should not be pushed into. #}
+{% macro barrier() %}{{ fence() }}{% endmacro %}

@@ -1,23 +1,16 @@
 {# From rows to decisions, for every algorithm.
-   Takes: input, features and scores (the first three steps), carry, classes, positive,
+   Takes: first_steps (of scoring/steps), scores, carry, classes, positive,
    threshold (or none), risks (for each class that could be predicted: how its costs differ from 0 and 1).
    Returns steps of a WITH clause. The last, `decided`, has the carried columns and either value, or choice (the class's
    number), confidence, p<class> and, for two classes, log_odds. Ties go to the first class. #}
 {% set two = classes | length == 2 %}
-WITH input AS (
-{{ input }}
-), features AS (
-{{ features }}
-    {{ fence() }}
-), scores AS (
-{{ scores.query }}
-    {{ fence() }}
+{{ first_steps }}
 {% if scores.kind == "value" %}
-), decided AS (
+, decided AS (
     SELECT * FROM scores
 {% else %}
 {% if scores.kind == "log" %}
-), ranked AS (
+, ranked AS (
     SELECT *, {{ greatest_of("s", classes) }} AS best FROM scores
     {{ fence() }}
 ), relative AS (
@@ -40,7 +33,7 @@ WITH input AS (
     {% endfor %}
     FROM (SELECT *, {% call(class) sum_of(classes) %}e{{ class.id }}{% endcall %} AS total FROM relative {{ fence() }}) AS summed
 {% else %}
-), likeliest AS (
+, likeliest AS (
     SELECT *
     {% if not scores.decides %}
         , CASE{% for class in classes %} WHEN p{{ class.id }} = confidence THEN {{ class.id }}{% endfor %} END AS choice

@@ -25,3 +25,6 @@ CASE WHEN {{ v }} IS NULL THEN 0 WHEN {{ threshold }} = {{ no_threshold }} THEN 
 {%- else %}({{ xlogx(weight) }} - {% call(s) sum_of(statistics) %}{{ xlogx(s) }}{% endcall %})
 {%- endif %}
 {%- endmacro %}
+
+{# A row's draw for one of at most `most` trees. #}
+{% macro tree_draw(tree, salts, most) %}{{ draw("(id %% 2147483647 * %d + %s)" | safe % (most, tree), salts) }}{% endmacro %}

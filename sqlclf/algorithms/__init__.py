@@ -13,7 +13,14 @@ REGISTRY = {
     "tree": "trees.single:Cart",
     "id3": "trees.single:Id3",
     "c45": "trees.single:C45",
-    "nb": "naive_bayes:NaiveBayes",
+    "nb": "bayes.naive:NaiveBayes",
+    "lda": "bayes.discriminant:Lda",
+    "qda": "bayes.discriminant:Qda",
+    "knn": "neighbours.model:Neighbours",
+    "forest": "trees.forest:Forest",
+    "logistic": "linear.models:Logistic",
+    "svm": "linear.models:Svm",
+    "mlp": "network:Network",
 }
 
 

@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Literal, Self
 
 from sqlclf.algorithms.settings import class_numbers, setting
 from sqlclf.display import Block, Lines
+from sqlclf.engines.row_table import RowTable
 from sqlclf.errors import UsageError, suggest
 from sqlclf.features.columns import Feature
 from sqlclf.features.dataset import Dataset
@@ -18,7 +19,7 @@ from sqlclf.render import Dialect, Sql
 IMPOSSIBLE = -1e280  # stands for the logarithm of 0, which not every engine has
 
 
-Locate = Any
+Locate = Callable[[RowTable], Sql]  # gives a kNN model's rows as a relation
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class Learned:
     parameters: Parameters
     importance: Mapping[int, float] = field(default_factory=dict)  # by feature
     facts: Mapping[str, Any] = field(default_factory=dict)
+    words: Mapping[int, Sequence[str]] = field(default_factory=dict)  # the vocabulary of each text feature
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,17 @@ class Scoring:
 
     def render(self, template: str, /, **values: Any) -> Sql:
         fitted = self.fitted
-        return self.sql.render(template, carry=self.carry, classes=fitted.classes, categories=fitted.categories, **values)
+        categories = {feature.id: fitted.categories[feature.id] for feature in fitted.of_kind("categorical")}
+        return self.sql.render(template, carry=self.carry, classes=fitted.classes, categories=categories, **values)
+
+
+@dataclass(frozen=True)
+class WordSums:
+    """Asks for columns t<feature>_<output> among the features: the sum of an output's weights over a row's words."""
+
+    feature: Feature
+    weights: Sequence[Sequence[float]]  # by output and word
+    rarities: Sequence[float] | None = None  # for TF-IDF; without them words count as often as they occur
 
 
 @dataclass(frozen=True)
@@ -49,8 +61,9 @@ class Scores:
     query: Sql
     kind: Literal["log", "share", "value"]
     features: Sequence[Feature]  # those that it reads
-    bounds: Mapping[int, float] = field(default_factory=dict)  # by feature: a larger value counts as infinite
+    sizes: Mapping[int, float] = field(default_factory=dict)  # of numeric features, where a far larger value would overflow
     decides: bool = False  # whether it also returns choice and confidence
+    words: Sequence[WordSums] = ()
 
 
 @dataclass(frozen=True)
@@ -58,11 +71,15 @@ class Probe:
     """A few rows to explain. Their number is the one carried column."""
 
     scoring: Scoring
-    fetch: Callable[[Sql], list[tuple[Any, ...]]]  # runs a query over `features`
+    fetch: Callable[[Scores], list[tuple[Any, ...]]]  # runs its query over the rows
     values: Mapping[int, Mapping[int, Any]]  # by row and feature; None where missing or unseen
 
     def lacks(self, row: int, feature: int | None) -> bool:
         return feature is not None and self.values[row][feature] is None
+
+    def spell(self, row: int, feature: int) -> str:
+        value = self.values[row][feature]
+        return "missing or unseen" if value is None else self.scoring.fitted.features[feature].spell(value)[:40]
 
 
 @dataclass(frozen=True)
@@ -71,6 +88,7 @@ class Reasons:
 
     blocks: Sequence[Block]
     data: Mapping[str, Any]
+    with_shares: bool = False  # whether to add each feature's share of the log-odds
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,6 +100,7 @@ class Algorithm(ABC):
     tables: ClassVar[Mapping[str, type]]  # the row type of each parameter table
     regresses: ClassVar[bool] = False
     takes_text: ClassVar[bool] = False
+    keeps_rows: ClassVar[bool] = False
     most_features: ClassVar[int | None] = None
 
     class_weight: Any = setting(None, class_numbers("balanced"), "multiplies each class's row weights")

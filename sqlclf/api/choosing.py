@@ -95,7 +95,8 @@ def cross_validate(
     if report:
         from sqlclf.report import write_leaderboard_report  # fails early if its extra is missing
 
-    with place.open(rows) as opened:
+    keeps_rows = bool(aims.model or aims.holdout) and any(trial.algorithm.keeps_rows for trial in trials)
+    with place.open(rows, write=place.must_hold_rows(keeps_rows)) as opened:
         job = Job(opened, roles, aims, [trial.algorithm for trial in trials])
         splitter = job.splitter()
         measures = Measures(job.costs if aims.cost is not None else None, beta)

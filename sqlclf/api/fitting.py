@@ -8,6 +8,7 @@ from sqlclf import algorithms
 from sqlclf.algorithms.base import Algorithm
 from sqlclf.api.model import Model
 from sqlclf.api.options import Place, take
+from sqlclf.engines.row_table import RowTable
 from sqlclf.errors import UsageError, suggest
 from sqlclf.evaluation.costs import read_costs
 from sqlclf.evaluation.leaks import note_leak
@@ -51,7 +52,7 @@ def fit(source: Any = None, *, algo: str = algorithms.DEFAULT, **options: Any) -
     place, rows, roles, aims = sort_options(source, options, [algo])
     algorithm = algorithms.create(algo, options)
     check_task(algorithm, roles.regress, bool(roles.text))
-    with place.open(rows) as opened:
+    with place.open(rows, write=place.must_hold_rows(algorithm.keeps_rows)) as opened:
         job = Job(opened, roles, aims, [algorithm])
         fitted = job.finish(algorithm)
     return keep(Model(fitted, place), aims, always=place.store is not None)
@@ -110,4 +111,5 @@ class Job:
             result = measure(self.test, fitted, self.data.has_weight, Measures())
             note_caveats(self.test, fitted, result)
             facts["holdout"] = result.to_dict()
-        return replace(fitted, facts={**fitted.facts, **facts, "notes": list(engine.notes)})
+        tables = {name: t.outliving(engine) if isinstance(t, RowTable) else t for name, t in fitted.parameters.items()}
+        return replace(fitted, parameters=tables, facts={**fitted.facts, **facts, "notes": list(engine.notes)})

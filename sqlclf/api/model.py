@@ -18,7 +18,7 @@ from sqlclf.evaluation.metrics import Evaluation
 from sqlclf.features.columns import Feature
 from sqlclf.fitted import Fitted
 from sqlclf.scoring.drift import report_drift
-from sqlclf.scoring.export import export
+from sqlclf.scoring.export import Form, export
 from sqlclf.scoring.predict import Output, with_threshold
 from sqlclf.scoring.steps import Rows
 from sqlclf.sources import Input, Source
@@ -130,7 +130,7 @@ class Model(Shown):
         """The scoring query over a table or view, to run without sqlclf. Takes `keep`, `proba`, `threshold`, …"""
         output = take(Output, options)
         refuse_rest(options, Output)
-        return export(self.fitted, relation, dialect, output, view, dbt, include_rows, self._place.schema)
+        return export(self.fitted, Form(relation, dialect, view, dbt, include_rows), output)
 
     def blocks(self) -> list[Block]:
         return summary.of_fit(self.fitted)

@@ -42,6 +42,7 @@ class Place:
     schema: str = "sqlclf"
     threads: int | None = None
     memory_limit: str | None = None
+    include_rows: bool = False
     show_sql: bool | Callable[[str, float], None] = False  # True logs each statement; a function is given it
     progress: Callable[[str, float | None], None] | None = None
 
@@ -69,7 +70,16 @@ class Place:
             logging.getLogger("sqlclf.sql").warning(format_statement(statement, seconds))
 
         show_sql = self.show_sql if callable(self.show_sql) else log_statement if self.show_sql else None
-        return engines.connect(db, Tuning(self.schema, self.threads, self.memory_limit, show_sql, self.progress), write)
+        tuning = Tuning(self.schema, self.threads, self.memory_limit, self.include_rows, show_sql, self.progress)
+        return engines.connect(db, tuning, write)
+
+    def must_hold_rows(self, keeps_rows: bool) -> bool:
+        """Whether a fit has to leave a kNN model's rows in a table of its server."""
+        if not keeps_rows or self.include_rows or engines.engine_name(self.db) == "duckdb":
+            return False
+        if self.store_target != self.db:
+            raise DataError("A kNN model is its training rows, which would leave the server. Allow it with --include-rows.")
+        return True
 
     @contextmanager
     def open(self, rows: Input, write: bool = False) -> Iterator[Source]:

@@ -14,7 +14,7 @@ from sqlclf.fitted import Fitted
 from sqlclf.render import Sql
 from sqlclf.scoring.predict import Output, live_query
 from sqlclf.sources import Input, Source
-from sqlclf.sources.outputs import copy_to, file_options, replacing, write_table
+from sqlclf.sources.outputs import file_options, replacing, write_table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -65,7 +65,7 @@ class Predictions(Shown):
         path = Path(path).expanduser()
         options = file_options(path)
         with self._query() as (source, query), replacing(path, source) as draft:
-            copy_to(source, query, draft, options)
+            source.engine.write_file(query, draft, options)
         return path
 
     def into(self, table: str, *, append: bool = False, replace: bool = False) -> int:

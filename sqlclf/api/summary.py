@@ -59,7 +59,7 @@ def of_fit(fitted: Fitted) -> list[Block]:
 
 
 def as_dict(fitted: Fitted) -> dict[str, Any]:
-    facts = {name: value for name, value in fitted.facts.items() if name not in ("source", "na")}
+    facts = {name: value for name, value in fitted.facts.items() if name not in ("source", "na", "mark", "gaps")}
     return {
         "model": fitted.name,
         "version": fitted.version,

@@ -46,7 +46,6 @@ def _wrote(what: str, **data: Any) -> Page:
     ROWS,
     [option("algo", str, f"{ALGOS}."), option("model", str, "The model's name. Default: the target's.", metavar="NAME")],
     shared.TRAINING,
-    shared.INCLUDE_ROWS,
     JSON,
     PLACE,
     examples=[
@@ -54,7 +53,7 @@ def _wrote(what: str, **data: Any) -> Page:
         "--db shop.duckdb --table customers --target churn --algo nb --set alpha=0.5",
     ],
 )
-def fit(model: str | None = None, use: bool = True, include_rows: bool = False, **options: Any) -> Shown:
+def fit(model: str | None = None, use: bool = True, **options: Any) -> Shown:
     """Train a model and store it as a new version."""
     store = options.pop("store", None) or options.get("db") or "models.duckdb"
     return sqlclf.fit(model=model, use=use, store=store, **_with_settings(options))
@@ -219,14 +218,13 @@ def explain(**options: Any) -> Shown:
         option("dbt", bool, "Write a dbt model; --from is then a model or a source.table."),
     ],
     shared.OUTPUT,
-    shared.INCLUDE_ROWS,
     PLACE,
     examples=["--model churn --dialect postgres --from analytics.leads > score.sql", "--dbt --from stg_leads"],
 )
 def export(**options: Any) -> str:
     """Print the scoring query, which runs without sqlclf."""
     model = _load(options)
-    unused = {"progress", *(parameter.name for parameter in PLACE)}
+    unused = {"progress", *(parameter.name for parameter in PLACE)} - {"include_rows"}
     return model.to_sql(**{name: value for name, value in options.items() if name not in unused}).rstrip()
 
 

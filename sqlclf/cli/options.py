@@ -85,7 +85,6 @@ OUTPUT = [
     option("prefix", str, "Put this before the names of the new columns."),
     *THRESHOLD,
 ]
-INCLUDE_ROWS = [option("include_rows", bool, "Let a kNN model's training rows leave their server, or enter an export.")]
 JSON = [option("json", bool, "Print the result as one JSON object.")]
 PLACE = [
     _place("db", str, "Where the SQL runs: a DuckDB file, postgresql://… or sc://…", envvar="SQLCLF_DB"),
@@ -93,5 +92,6 @@ PLACE = [
     _place("schema", str, "The schema for models. Default sqlclf.", envvar="SQLCLF_SCHEMA"),
     _place("threads", int, "The most threads to use."),
     _place("memory_limit", str, "Such as 2GB. DuckDB spills to disk past it."),
+    _place("include_rows", bool, "Let a kNN model's training rows leave their server, or enter an export."),
     _place("show_sql", bool, "Print each statement and its time on standard error."),
 ]

@@ -7,11 +7,12 @@ import logging
 import os
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, TypeVar, get_args, get_type_hints
 
 from sqlclf.errors import DataError, SqlclfError, suggest
@@ -25,6 +26,7 @@ log = logging.getLogger("sqlclf")
 
 MOST_INLINE_ROWS = 1000
 MOST_AGGREGATES = 1200  # in one select list; PostgreSQL stops at 1,664
+QUICK_PARQUET = {"FORMAT": "parquet", "COMPRESSION": "uncompressed", "DICTIONARY_SIZE_LIMIT": 2000, "WRITE_BLOOM_FILTER": False}
 Columns = Sequence[tuple[str, str]]  # each a name and a portable type
 
 
@@ -47,6 +49,7 @@ class Tuning:
     schema: str = "sqlclf"
     threads: int | None = None
     memory_limit: str | None = None
+    include_rows: bool = False  # whether a kNN model's rows may leave their server
     show_sql: Callable[[str, float], None] | None = None  # given each statement and its seconds
     progress: Callable[[str, float | None], None] | None = None  # given the running step and its share done
 
@@ -71,10 +74,11 @@ class Engine(ABC):
     sql: Dialect
     title: ClassVar[str]
     is_local: ClassVar[bool] = False  # whether it reads this machine's files and this process's frames
+    has_slow_queries: ClassVar[bool] = False  # whether even a tiny query takes a good part of a second
     lasts = True  # whether its tables outlive this use
 
-    def __init__(self, tuning: Tuning) -> None:
-        self.tuning = tuning
+    def __init__(self, target: Any, tuning: Tuning, write: bool = False) -> None:
+        self.target, self.tuning, self._write = target, tuning, write
         self.notes: list[str] = []
         self._cleanup = ExitStack()
         self._worker = self._cleanup.enter_context(ThreadPoolExecutor(1))
@@ -200,7 +204,7 @@ class Engine(ABC):
         self.execute(self.sql.format("CREATE SCHEMA IF NOT EXISTS {}", self.sql.path(self.tuning.schema)))
 
     def create_table(self, table: Sql, query: Sql) -> None:
-        self.run(self.sql.format("CREATE TABLE {} AS\n{}", table, query), self._execute, query.origin)
+        self.run(self.sql.format("CREATE TABLE {} {} AS\n{}", table, self.sql.storage(), query), self._execute, query.origin)
 
     def append(self, table: Sql, query: Sql) -> None:
         self.execute(self.sql.format("INSERT INTO {}\n{}", table, query))
@@ -212,6 +216,14 @@ class Engine(ABC):
     def undoing(self) -> Iterator[list[Sql]]:
         """Gives a list for the tables made inside, to drop on failure where no rollback will."""
         yield []
+
+    def write_file(self, query: Sql, path: Path, options: Mapping[str, Any]) -> None:
+        """A server's rows stream through the embedded engine, which writes every format."""
+        from sqlclf.engines.duckdb import DuckDB
+
+        batches = self.run(query, self.batches)
+        with DuckDB(None, Tuning(memory_limit=self.tuning.memory_limit)) as writer:
+            writer.write_file(writer.sql.format("SELECT * FROM {}", writer.register(batches)), path, options)
 
     def to_arrow(self, query: Sql) -> pa.Table:
         return self.run(query, lambda statement: self.batches(statement).read_all())

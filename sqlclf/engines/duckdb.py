@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 import duckdb
 
-from sqlclf.engines.base import Engine, Field, Tuning, first_line
+from sqlclf.engines.base import QUICK_PARQUET, Engine, Field, Tuning, first_line
 from sqlclf.errors import DatabaseError, DataError, SqlclfError, UsageError
 from sqlclf.leftovers import scratch_folder
 from sqlclf.render import Sql, dialect
@@ -53,8 +53,7 @@ class DuckDB(Engine):
     sql = dialect("duckdb")
 
     def __init__(self, target: Path | duckdb.DuckDBPyConnection | None, tuning: Tuning, write: bool = False) -> None:
-        super().__init__(tuning)
-        self._target, self._write = target, write
+        super().__init__(target, tuning, write)
         self._views: list[Sql] = []
         self.lasts = target is not None
 
@@ -69,10 +68,10 @@ class DuckDB(Engine):
             "threads": self.tuning.threads,
             "memory_limit": self.tuning.memory_limit,
         }
-        if isinstance(self._target, duckdb.DuckDBPyConnection):
-            self._connection = self._target
+        if isinstance(self.target, duckdb.DuckDBPyConnection):
+            self._connection = self.target
         else:
-            self._connection = self._open_file(self._target) if self._target else duckdb.connect()
+            self._connection = self._open_file(self.target) if self.target else duckdb.connect()
             self._cleanup.callback(self._connection.close)
             settings["enable_progress_bar_print"] = False
             settings["enable_progress_bar"] = bool(self.tuning.progress)
@@ -128,15 +127,15 @@ class DuckDB(Engine):
 
     def stage_on_disk(self, query: Sql) -> Sql:
         """Like `stage`, but a Parquet file, which takes no memory."""
-        path = str(self.scratch_file(".parquet"))
-        self.run(self.sql.render("files/stage", query=query, path=path), self._execute, query.origin)
-        return self.sql.format("read_parquet({}, hive_partitioning = false)", path)
+        path = self.scratch_file(".parquet")
+        self.write_file(query, path, QUICK_PARQUET)
+        return self.sql.parquet_file(str(path))
 
     @contextmanager
     def aside(self) -> Iterator[None]:
         """Work on files through a second connection, where a failure cannot spoil the caller's transaction."""
         main = self._connection
-        if main is not self._target:
+        if main is not self.target:
             yield
             return
         with main.cursor() as self._connection:
@@ -191,6 +190,9 @@ class DuckDB(Engine):
 
     def batches(self, query: Sql) -> pa.RecordBatchReader:
         return self._connection.sql(query).to_arrow_reader(BATCH_ROWS)
+
+    def write_file(self, query: Sql, path: Path, options: Mapping[str, Any]) -> None:
+        self.run(self.sql.render("outputs/copy", query=query, path=str(path), options=options), self._execute, query.origin)
 
     def to_arrow(self, query: Sql) -> pa.Table:
         return self.run(query, lambda statement: self._connection.sql(statement).to_arrow_table())

@@ -70,12 +70,8 @@ class Postgres(Engine):
     title = "PostgreSQL"
     sql = dialect("postgres")
 
-    def __init__(self, target: str | psycopg.Connection[Any], tuning: Tuning, write: bool = False) -> None:
-        super().__init__(tuning)
-        self._target, self._write = target, write
-
     def _open(self) -> None:
-        self._connection = self._connect(self._target) if isinstance(self._target, str) else self._target
+        self._connection = self._connect(self.target) if isinstance(self.target, str) else self.target
         outermost = self._connection.info.transaction_status == psycopg.pq.TransactionStatus.IDLE
         self._cleanup.enter_context(self._connection.transaction(force_rollback=not self._write))
         if outermost and not self._write:
@@ -220,9 +216,9 @@ class Postgres(Engine):
         if not isinstance(error, psycopg.Error):
             return None
         cause = first_line(error.diag.message_primary or error)
-        if isinstance(self._target, str):
+        if isinstance(self.target, str):
             # A password with a stray @ or / is parsed as part of the host, and would be echoed.
-            for secret in re.findall(r"://[^:/]*:(.*)@|password=([^&]*)", self._target):
+            for secret in re.findall(r"://[^:/]*:(.*)@|password=([^&]*)", self.target):
                 for part in filter(None, re.split(r"[@/:]", "".join(secret))):
                     cause = re.sub(rf"(?<!\w){re.escape(part)}(?!\w)", "***", cause)
         if not hasattr(self, "_connection"):

@@ -45,16 +45,16 @@ def _portable_type(native: str) -> str:
 
 class Spark(Engine):
     title = "Spark"
+    has_slow_queries = True
     sql = dialect("spark")
 
     def __init__(self, target: str | SparkSession, tuning: Tuning, write: bool = False) -> None:
-        super().__init__(tuning)
-        self._target = target
+        super().__init__(target, tuning, write)
         self._tag = next(self._names)
         self._checkpoints: dict[Sql, Any] = {}
 
     def _open(self) -> None:
-        self._session = self._connect(self._target) if isinstance(self._target, str) else self._target
+        self._session = self._connect(self.target) if isinstance(self.target, str) else self.target
         self._worker.submit(self._session.addTag, self._tag).result()  # tags belong to a thread
         if self.tuning.threads or self.tuning.memory_limit:
             self.note("Spark sets its own cores and memory: --threads and --memory-limit do not apply there.")
@@ -111,9 +111,6 @@ class Spark(Engine):
         if not self._session.catalog.databaseExists(str(self.sql.path(self.tuning.schema))):
             return set()
         return {row[1] for row in self.fetch(self.sql.format("SHOW TABLES IN {}", self.sql.path(self.tuning.schema)))}
-
-    def create_table(self, table: Sql, query: Sql) -> None:
-        self.run(self.sql.format("CREATE TABLE {} USING parquet AS\n{}", table, query), self._execute, query.origin)
 
     def batches(self, query: Sql) -> pa.RecordBatchReader:
         """One partition at a time: `toArrow` would hold every row in memory."""

@@ -1,10 +1,10 @@
 """Points out a column that gives the target away almost by itself, as one recorded after the outcome would."""
 
-import math
 from collections import defaultdict
 from collections.abc import Iterable
 
 from sqlclf.features.dataset import Dataset
+from sqlclf.features.information import entropy
 from sqlclf.fitted import Fitted
 
 FEWEST_ROWS, SAMPLE_ROWS, ROWS_PER_BIN = 100, 5000, 20
@@ -44,10 +44,9 @@ def note_leak(data: Dataset, fitted: Fitted) -> None:
 
 def _entropy(cells: Iterable[list[float]]) -> float:
     counts: dict[float, float] = defaultdict(float)
-    for y, rows, *_ in cells:
+    for y, rows in cells:
         counts[y] += rows
-    total = sum(counts.values())
-    return -sum(rows * math.log(rows / total) for rows in counts.values())
+    return entropy(counts.values()) * sum(counts.values())
 
 
 def _squared_error(cells: Iterable[list[float]]) -> float:

@@ -12,9 +12,9 @@ from sqlclf.features.columns import accept_booleans
 from sqlclf.features.target import LABEL, WEIGHT, compute_target, is_usable, target_needs, with_label
 from sqlclf.fitted import Cost, Fitted
 from sqlclf.render import Sql
-from sqlclf.scoring.steps import Rows, read_as_trained, steps
+from sqlclf.scoring.steps import Rows, locate_in, read_as_trained, steps
 from sqlclf.sources import Source
-from sqlclf.sources.outputs import copy_to, file_options, replacing
+from sqlclf.sources.outputs import file_options, replacing
 from sqlclf.sources.spelling import Need
 
 CURVE_STRETCHES = 1000
@@ -53,7 +53,7 @@ def scored_rows(source: Source, fitted: Fitted, has_weight: bool, classes: Seque
     query = source.select(columns, is_usable(source, target, has_weight))
     rows = replace(Rows.of(source, fitted, [LABEL, WEIGHT]), query=query)
     labels = [target.value(label) for label in fitted.labels]
-    clause = steps(fitted, sql, rows, source.engine)
+    clause = steps(fitted, sql, rows, locate_in(source.engine))
     return sql.render("evaluation/scored", steps=clause, regress=target.regress, labels=labels, probabilities=classes)
 
 
@@ -73,7 +73,7 @@ def measure(source: Source, fitted: Fitted, has_weight: bool, measures: Measures
         if path := measures.curves_file:
             with replacing(path, source) as draft:
                 points = engine.sql.render("evaluation/curves", scored=scored, curves=curves, labels=fitted.labels)
-                copy_to(source, points, draft, file_options(path))
+                source.engine.write_file(points, draft, file_options(path))
         found = engine.rows("evaluation/areas", scored=scored, curves=curves, stretches=CURVE_STRETCHES)
         return replace(result, curves={fitted.labels[id]: _curve(found, id, *sizes) for id, *sizes in curves})
 

@@ -1,6 +1,5 @@
 """How much each feature tells about the class: the first question that a tree asks."""
 
-import math
 from typing import Any
 
 from sqlclf.algorithms.trees.counting import Counter
@@ -9,6 +8,7 @@ from sqlclf.algorithms.trees.grower import Rule
 from sqlclf.algorithms.trees.layout import Slot, lay_out
 from sqlclf.display import Block, Lines, Page, Table, fixed
 from sqlclf.errors import DataError
+from sqlclf.features import information
 from sqlclf.features.dataset import Dataset
 
 RULE = Rule("entropy", multiway=True, spreads_missing=True)
@@ -18,7 +18,7 @@ BINS = 1023
 
 def rank_features(data: Dataset, by_value: str | None) -> Page:
     total = sum(label.weight for label in data.classes)
-    entropy = sum(label.weight / total * math.log2(total / label.weight) for label in data.classes)
+    entropy = information.entropy(label.weight for label in data.classes)
     result: dict[str, Any] = {"target": data.target.name, "rows": data.count, "entropy": entropy, "features": []}
     blocks: list[Block] = [Lines([f"H({data.target.name}) = {entropy:.6f} bits, over {data.count:,} rows"])]
     if by_value and by_value not in {feature.column for feature in data.features}:

@@ -17,7 +17,7 @@ from sqlclf.features.target import LABEL, PART, target_needs
 from sqlclf.render import Sql
 from sqlclf.scoring.predict import carry_by_name
 from sqlclf.sources import Source
-from sqlclf.sources.outputs import FILE_OPTIONS, copy_to, file_options, replacing, write_table
+from sqlclf.sources.outputs import FILE_OPTIONS, file_options, replacing, write_table
 from sqlclf.sources.parsing import typed
 from sqlclf.sources.spelling import Need
 
@@ -56,7 +56,7 @@ def write_split(source: Source, roles: Roles, names: tuple[Any, Any], size: floa
         for part, name in zip((TRAIN, TEST), names):
             query = Sql(sql.format("SELECT {} FROM {} AS dealt WHERE {} = {}", kept, dealt.relation, PART, part))
             if is_file(name):
-                copy_to(source, query, stack.enter_context(replacing(Path(name), source)), file_options(Path(name)))
+                source.engine.write_file(query, stack.enter_context(replacing(Path(name), source)), file_options(Path(name)))
             else:
                 stack.enter_context(engine.transaction())
                 write_table(source, query, name, replace=overwrite)

@@ -30,14 +30,11 @@ class Splitter:
 
     def steady(self) -> "Splitter":
         """With row ids that hold from one pass to the next."""
-        data = self.data
         if self.group or self.time:
             return self
-        if data.key:
-            _check_key(data)
-            return self
-        source = data.source.numbered()
-        return replace(self, data=replace(data, source=source if data.engine.is_local else source.staged()))
+        if self.data.key:
+            _check_key(self.data)
+        return replace(self, data=self.data.with_steady_ids())
 
     def holdout(self, size: float, repeat: int = 0) -> Source:
         """The rows with PART: TEST for a share of them, or for a number of them if `size` is 1 or more."""

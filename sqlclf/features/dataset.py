@@ -77,6 +77,13 @@ class Dataset:
             return self.source.numbered(), Sql(ROW_ID)
         return self.source, whole_number(sql, self.source.field(self.key))
 
+    def with_steady_ids(self) -> Dataset:
+        """With ids that hold from one pass to the next. On a server, rows have no order until they are copied."""
+        if self.key is not None or self.source.position == ROW_ID:
+            return self
+        numbered = self.source.numbered()
+        return replace(self, source=numbered if self.engine.is_local else numbered.staged())
+
     def rows(self, features: Sequence[Feature], identified: bool = False, all_parts: bool = False) -> Sql:
         """A relation of: label; y, its class number or the number to predict; w; the features; and id if asked."""
         sql = self.engine.sql
@@ -100,10 +107,10 @@ class Dataset:
         query = sql.render("features/select", relation=source.relation, leading=leading, features=values, condition=condition)
         return Sql(f"({query})")
 
-    def sample(self, features: Sequence[Feature], size: int) -> Sql:
+    def sample(self, features: Sequence[Feature], size: int, identified: bool = False) -> Sql:
         """About `size` of the rows, chosen by the seed; all of them if there are no more."""
         if self.count <= size:
-            return self.rows(features)
+            return self.rows(features, identified)
         sql, below = self.engine.sql, int(DRAWS * size / self.count)
         chosen = sql.draw(Sql("id"), self.salts("sample"))
         return sql.format("(SELECT * FROM {} AS examples WHERE {} < {})", self.rows(features, identified=True), chosen, below)
@@ -240,11 +247,8 @@ class Dataset:
                 for (label,), numbers in sums.items():
                     y, factor = self.class_of.get(label, (0, 1))
                     by_class[y] = [number * factor for number in numbers[3 * at : 3 * at + 3]]
-                overall = [math.fsum(column) for column in zip(*by_class)]
-                if not math.isfinite(overall[2]):
-                    raise DataError(f"Column {feature.name!r} has values too large to square. Mend or --exclude it.")
-                if overall[0]:
-                    found[feature.id] = [_moments(sums, self.shifts[feature.id]) for sums in [*by_class, overall]]
+                if moments := moments_from(feature, by_class, self.shifts[feature.id]):
+                    found[feature.id] = moments
         return found
 
 
@@ -267,6 +271,14 @@ def whole_number(sql: Dialect, key: Field) -> Sql:
     if key.type in INTEGER_TYPES:
         return sql.cast(sql.identifier(key.name), "BIGINT")
     return sql.text_hash(read(sql, key.name, "text", key.type))
+
+
+def moments_from(feature: Feature, by_class: Sequence[Sequence[float]], shift: Shift) -> list[Moments]:
+    """From each class's weight, sum and sum of squares of the shifted values. Empty if there are none."""
+    overall = [sum(column) for column in zip(*by_class)]
+    if not math.isfinite(overall[2]):
+        raise DataError(f"Column {feature.name!r} has values too large to square. Mend or --exclude it.")
+    return [_moments(sums, shift) for sums in [*by_class, overall]] if overall[0] else []
 
 
 def _moments(sums: Sequence[float], shift: Shift) -> Moments:

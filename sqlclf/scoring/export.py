@@ -1,28 +1,58 @@
 """Scoring SQL that runs without sqlclf: a SELECT, a view, a dbt model, or the body of DuckDB's macro."""
 
 import re
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 from sqlclf.engines import Engine
-from sqlclf.errors import UsageError
+from sqlclf.engines.row_table import RowTable
+from sqlclf.errors import DataError, UsageError
 from sqlclf.fitted import Fitted
-from sqlclf.render import Sql, comment, dialect, keep_from_jinja
+from sqlclf.render import Dialect, Sql, comment, dialect, keep_from_jinja
 from sqlclf.scoring.predict import Output, added_columns, standalone_query
 
 DBT_RELATION = Sql("\0")  # no literal or comment can hold this, so it marks the place for dbt's own Jinja
 DBT_CALL = re.compile(r"""(ref|source)\((\s*(['"])[\w .-]+\3\s*,?)+\)""")
+MOST_EXPORTED_INLINE, MOST_MACRO_INLINE = 100_000, 1_000_000  # numbers of a kNN model's rows
 
 
-def export(fitted: Fitted, relation: str, dialect_name: str, output: Output, view: str | None, dbt: bool, include_rows: bool, schema: str) -> str:
-    sql = dialect(dialect_name)
-    if view and dbt:
+@dataclass(frozen=True)
+class Form:
+    relation: str
+    dialect: str
+    view: str | None
+    dbt: bool
+    include_rows: bool
+
+
+def export(fitted: Fitted, form: Form, output: Output) -> str:
+    sql, setup = dialect(form.dialect), []
+    if form.view and form.dbt:
         raise UsageError("Give --view or --dbt, not both: dbt's own configuration makes the view.")
-    query = standalone_query(fitted, sql, DBT_RELATION if dbt else sql.table(relation), output)
+
+    def locate(rows: RowTable) -> Sql:
+        is_small = _numbers(rows, fitted) <= MOST_EXPORTED_INLINE
+        if form.dbt and rows.stored_as and not (form.include_rows and is_small):
+            return sql.path(*rows.stored_as)
+        if not form.include_rows:
+            raise DataError("A kNN model is its training rows, which the export would hold. Allow it with --include-rows.")
+        if is_small:
+            return Sql(f"({sql.join(_selects(rows, sql, MOST_EXPORTED_INLINE), ' UNION ALL ')})")
+        if form.dbt:
+            raise DataError("This model is too large to inline. Save it in the warehouse, and dbt will read its table.")
+        table = sql.identifier(f"sqlclf_{rows.stored_as[1] if rows.stored_as else 'rows'}")
+        setup.append(sql.format("DROP TABLE IF EXISTS {};", table))
+        for at, select in enumerate(_selects(rows, sql, MOST_EXPORTED_INLINE)):
+            setup.append(sql.format("INSERT INTO {}\n{};" if at else "CREATE TABLE {} {} AS\n{};", table, *([] if at else [sql.storage()]), select))
+        return table
+
+    query = standalone_query(fitted, sql, DBT_RELATION if form.dbt else sql.table(form.relation), output, locate)
     header = comment(f"sqlclf model {fitted.reference} ({fitted.algo}), predicting {fitted.target.name}")
-    if dbt:
-        body = keep_from_jinja(f"{header}\n{query}").replace(DBT_RELATION, _dbt_relation(relation))
+    if form.dbt:
+        body = keep_from_jinja(f"{header}\n{query}").replace(DBT_RELATION, _dbt_relation(form.relation))
         return f"{sql.dbt_config()}\n{body}\n".lstrip()
-    create = f"CREATE OR REPLACE VIEW {sql.table(view)} AS\n" if view else ""
-    return "\n".join(filter(None, [header, sql.export_advice(), f"{create}{query};\n"]))
+    create = f"CREATE OR REPLACE VIEW {sql.table(form.view)} AS\n" if form.view else ""
+    return "\n".join(filter(None, [header, sql.export_advice(), *setup, f"{create}{query};\n"]))
 
 
 def _dbt_relation(text: str) -> str:
@@ -35,11 +65,32 @@ def _dbt_relation(text: str) -> str:
     return "{{ " + text + " }}"
 
 
+def _numbers(rows: RowTable, fitted: Fitted) -> int:
+    return rows.count * (len(fitted.features) + 4)
+
+
+def _selects(rows: RowTable, sql: Dialect, numbers: int) -> Iterator[Sql]:
+    """Queries that spell the rows out, each with about so many numbers."""
+    with rows.opened(include_rows=True) as (home, relation):
+        for batch in home.batches(home.sql.format("SELECT * FROM {}", relation)):
+            size = max(1, numbers // batch.num_columns)
+            for start in range(0, batch.num_rows, size):
+                yield sql.render("knn/inline", columns=batch.slice(start, size).to_pydict())
+
+
 def macro_body(fitted: Fitted, engine: Engine) -> Sql:
     """The model is inlined: a table's name inside a macro would be looked up in the caller's database."""
-    output = Output()
-    new = {name.lower() for name in added_columns(fitted, engine.sql, output)}
+    sql, output = engine.sql, Output()
+    new = {name.lower() for name in added_columns(fitted, sql, output)}
     if any(column.name.lower() in new for column in fitted.columns):
         output = Output(prefix="sqlclf_")
         engine.note("The training rows have a column named like the macro's own, so those start with sqlclf_.")
-    return standalone_query(fitted, engine.sql, Sql("query_table(sqlclf_source)"), output)
+
+    def locate(rows: RowTable) -> Sql:
+        if _numbers(rows, fitted) <= MOST_MACRO_INLINE and rows.file:
+            return Sql(f"({sql.join(_selects(rows, sql, MOST_MACRO_INLINE), ' UNION ALL ')})")
+        assert rows.stored_as
+        table = str(sql.path(*rows.stored_as))
+        return sql.render("knn/stored", table=table, facts=table.removesuffix('rows"') + 'facts"', mark=fitted.facts["mark"])
+
+    return standalone_query(fitted, sql, Sql("query_table(sqlclf_source)"), output, locate)

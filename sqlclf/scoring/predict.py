@@ -9,7 +9,7 @@ from sqlclf.features.roles import Names, resolve
 from sqlclf.fitted import Fitted
 from sqlclf.render import Dialect, Sql, alias
 from sqlclf.scoring.drift import report_drift
-from sqlclf.scoring.steps import Rows, read_as_trained, steps
+from sqlclf.scoring.steps import Rows, locate_in, read_as_trained, steps
 from sqlclf.sources import Source
 
 WHOLE_ROW, INPUT_ALIAS = "sqlclf_row", Sql("sqlclf_input")
@@ -73,7 +73,7 @@ def live_query(source: Source, fitted: Fitted, output: Output, stamps: Mapping[s
     rows = Rows.of(read_as_trained(source, fitted, carry), fitted, [Sql(column) for column in carry])
     if source.options.row is None:
         report_drift(source.engine, fitted, rows)
-    clause = steps(with_threshold(fitted, output.threshold), sql, rows, source.engine)
+    clause = steps(with_threshold(fitted, output.threshold), sql, rows, locate_in(source.engine))
     return sql.render("scoring/predict", steps=clause, kept=kept, added=added)
 
 

@@ -1,12 +1,15 @@
 """The steps that every scoring query shares: read the features, score, decide."""
 
+import sys
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from functools import cache
+
 from sqlclf.algorithms import algorithm_of
-from sqlclf.algorithms.base import Locate, Scoring
-from sqlclf.engines import Field
+from sqlclf.algorithms.base import Locate, Scores, Scoring
+from sqlclf.engines import Engine, Field
 from sqlclf.errors import DataError, listed, suggest
 from sqlclf.features.columns import Feature, accept_booleans, read
 from sqlclf.fitted import Fitted
@@ -16,6 +19,7 @@ from sqlclf.sources.parsing import typed
 from sqlclf.sources.spelling import Need
 
 INPUT = Sql("input")
+BEYOND = 1e100  # a number this many times the size of the training values counts as infinite, so as missing
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,7 @@ class Rows:
     query: Sql
     carry: Sequence[Sql]
     columns: Mapping[str, tuple[str, str | None]]  # for each of the model's: its name there, and its type if known
+    blanked: Sql | None = None  # a column that names a feature to treat as missing
 
     @staticmethod
     def of(source: Source, fitted: Fitted, carry: Sequence[Sql]) -> "Rows":
@@ -33,16 +38,34 @@ class Rows:
         return Rows(source.select({}, star=True), carry, fields)
 
     def features(
-        self, fitted: Fitted, sql: Dialect, features: Sequence[Feature], bounds: Mapping[int, float], relation: Sql = INPUT
+        self, fitted: Fitted, sql: Dialect, features: Sequence[Feature], sizes: Mapping[int, float], relation: Sql = INPUT
     ) -> Sql:
         values = []
         for feature in features:
             name, type = self.columns[feature.column]
-            value = read(sql, name, feature.reading, type, bounds.get(feature.id))
+            bound = min(sizes[feature.id] * BEYOND, sys.float_info.max) if feature.id in sizes else None
+            value = read(sql, name, feature.reading, type, bound)
             if feature.kind == "categorical" and type in (None, "BOOLEAN", "TEXT") and feature.reading == "text":
                 value = accept_booleans(sql, value, fitted.categories[feature.id])
+            if self.blanked is not None:
+                value = sql.format("CASE WHEN {} <> {} THEN {} END", self.blanked, feature.id, value)
             values.append((feature, value))
         return sql.render("features/select", relation=relation, leading=self.carry, features=values, condition=None)
+
+    def first_steps(self, fitted: Fitted, sql: Dialect, scores: Scores) -> Sql:
+        """A WITH clause that ends in `scores`."""
+        values = {"carry": self.carry, "features": scores.features, "categories": fitted.categories}
+        return sql.render(
+            "scoring/steps",
+            input=self.query,
+            features=self.features(fitted, sql, scores.features, scores.sizes),
+            words=sql.render("text/sums", sums=scores.words, **values) if scores.words else None,
+            scores=scores.query,
+        )
+
+
+def locate_in(engine: Engine) -> Locate:
+    return cache(lambda rows: rows.relation_in(engine))
 
 
 def steps(fitted: Fitted, sql: Dialect, rows: Rows, locate: Locate | None = None) -> Sql:
@@ -55,8 +78,7 @@ def steps(fitted: Fitted, sql: Dialect, rows: Rows, locate: Locate | None = None
             risks[ids[predicted]].append((ids[actual], extra))
     return sql.render(
         "scoring/decide",
-        input=rows.query,
-        features=rows.features(fitted, sql, scores.features, scores.bounds),
+        first_steps=rows.first_steps(fitted, sql, scores),
         scores=scores,
         carry=rows.carry,
         classes=fitted.classes,

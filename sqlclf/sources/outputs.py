@@ -53,18 +53,6 @@ def replacing(path: Path, source: Source | None = None) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
-def copy_to(source: Source, query: Sql, draft: Path, options: dict[str, str]) -> None:
-    """A server's rows stream through the embedded engine, which writes every format."""
-    with ExitStack() as stack:
-        writer = source.engine
-        if not isinstance(writer, DuckDB):
-            batches = writer.run(query, writer.batches)
-            writer = stack.enter_context(DuckDB(None, Tuning(memory_limit=writer.tuning.memory_limit)))
-            query = writer.sql.format("SELECT * FROM {}", writer.register(batches))
-        statement = writer.sql.render("outputs/copy", query=query, path=str(draft), options=options)
-        writer.execute(statement)
-
-
 def write_table(source: Source, query: Sql, name: str, append: bool = False, replace: bool = False) -> int:
     """Returns the number of rows written."""
     engine, sql = source.engine, source.engine.sql

@@ -52,7 +52,7 @@ def to_tables(fitted: Fitted) -> dict[str, Any]:
 def from_tables(algo: str, tables: Mapping[str, Any]) -> Fitted:
     facts = {fact.name: json.loads(fact.value) for fact in tables["facts"]}
     features = tables["features"]
-    categories: dict[int, list[Value]] = {feature.id: [] for feature in features if feature.kind == "categorical"}
+    categories: dict[int, list[Value]] = {feature.id: [] for feature in features if feature.kind != "numeric"}
     for id, _, value in tables["categories"]:
         categories[id].append(value if features[id].reading == "text" else float(value))
     return Fitted(

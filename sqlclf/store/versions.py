@@ -8,6 +8,7 @@ from typing import Any
 
 from sqlclf.engines import Engine
 from sqlclf.engines.base import columns_of
+from sqlclf.engines.row_table import RowTable
 from sqlclf.errors import DataError, UsageError
 from sqlclf.fitted import Fitted
 from sqlclf.render import Sql
@@ -49,6 +50,8 @@ class Store:
                 for table, rows in tables.items():
                     target = engine.own_table(f"{prefix}_{table}")
                     engine.create_table(target, self._select(types[table], rows))
+                    if isinstance(rows, RowTable):
+                        rows.stored_as = engine.tuning.schema, f"{prefix}_{table}"
                     made.append(target)
                 self._append(log, [entry, entry._replace(action="use")] if use else [entry])
             if use:
@@ -100,13 +103,19 @@ class Store:
         }
         return replace(from_tables(entry.algo, tables), name=entry.name, version=entry.version)
 
-    def _read(self, table: str, row_type: Any) -> list[Any]:
+    def _read(self, table: str, row_type: Any) -> Any:
         sql = self.engine.sql
+        if row_type is RowTable:
+            found = RowTable.at(self.engine, self.engine.own_table(table))
+            found.stored_as = self.engine.tuning.schema, table
+            return found
         names = [sql.identifier(name) for name, _ in (POSITION, *columns_of(row_type))]
         rows = self.engine.fetch(sql.format("SELECT {} FROM {}", names, self.engine.own_table(table)))
         return [row_type._make(row[1:]) for row in sorted(rows, key=lambda row: row[0])]
 
-    def _select(self, row_type: type, rows: Sequence[Any], first: int = 0) -> Sql:
+    def _select(self, row_type: type, rows: Sequence[Any] | RowTable, first: int = 0) -> Sql:
+        if isinstance(rows, RowTable):
+            return self.engine.sql.format("SELECT * FROM {}", rows.relation_in(self.engine))
         numbered = [(position, *row) for position, row in enumerate(rows, first)]
         relation = self.engine.upload([POSITION, *columns_of(row_type)], numbered)
         return self.engine.sql.format("SELECT * FROM {} AS new_rows", relation)
@@ -126,4 +135,5 @@ class Store:
             return
         macro = self.engine.own_table(f"predict_{name}")
         body = macro_body(fitted, self.engine) if fitted else None
-        self.engine.execute(self.engine.sql.render("store/macro", macro=macro, body=body))
+        store = self.engine.fetch(Sql("SELECT current_database()"))[0][0] if body and "|| sqlclf_store ||" in body else None
+        self.engine.execute(self.engine.sql.render("store/macro", macro=macro, body=body, store=store))

@@ -84,10 +84,11 @@ class Counter:
         self.engine.discard(counted.table)
         return whole
 
-    def read_roots(self, histogram: Histogram) -> tuple[list[Node], bool]:
-        """The roots, and whether any value is missing."""
-        found = sorted(self.engine.rows("trees/roots", histogram=histogram.table, statistics=self.statistics))
-        return [self._node(rows, sums, 0) for _, _, rows, *sums in found], any(row[1] for row in found)
+    def read_roots(self, histogram: Histogram, trees: int) -> tuple[list[Node], bool]:
+        """The roots, and whether any value is missing. A resample of a few rows can leave a root empty."""
+        found = self.engine.rows("trees/roots", histogram=histogram.table, statistics=self.statistics)
+        roots = {tree: self._node(rows, sums, 0) for tree, _, rows, *sums in found}
+        return [roots.get(tree) or Node(0, []) for tree in range(trees)], any(row[1] for row in found)
 
     def candidates(self, histogram: Histogram, rule: Any, has_missing: bool, min_leaf: int) -> dict[str, Any]:
         """Values for trees/candidates.sql."""

@@ -84,9 +84,9 @@ class Grower:
         """From a scratch table of prepared rows whose `node` is their tree. The table is used up."""
         counter, draws = self.counter, self.draws
         histogram = self.root_histogram = counter.count(work, trees, trees, draws.first(trees) if draws else None)
-        roots, self.has_missing = counter.read_roots(histogram)
+        roots, self.has_missing = counter.read_roots(histogram, trees)
         self.has_missing |= draws is not None  # the roots did not see every feature
-        self.root = roots[0]
+        self.root = max(roots, key=lambda root: root.rows)
         if draws:
             draws.plant(roots)
         rows = counter.with_fractions(work) if self.rule.spreads_missing and self.has_missing else work
@@ -126,7 +126,7 @@ class Grower:
             orderings=self._orderings(level.nodes),
             unit=self.root.weight / self.root.rows,
             open=[int(node in level.open) for node in level.nodes],
-            noise=[self._noise(node) for node in level.nodes] if self.rule.handicap else None,
+            noise=[self._noise(node) if node.rows else 0.0 for node in level.nodes] if self.rule.handicap else None,
             ids=[slot.feature.id for slot in self.layout.slots],
         )
         parts = defaultdict(list)
@@ -176,8 +176,9 @@ class Grower:
         """For two classes or a number, one order of the categories holds the best subset. For more it is a heuristic."""
         if len(self.counter.data.classes) <= 2 or self.rule.multiway or self.layout.numeric == len(self.layout.slots):
             return [[0] * len(nodes)]
-        ranked = [sorted(range(len(node.sums)), key=lambda y: -node.sums[y]) for node in nodes]  # noqa: B023
-        return [[ys[at] if node.sums[ys[at]] else -1 for node, ys in zip(nodes, ranked)] for at in range(MOST_ORDERINGS)]
+        ranked = [sorted((-weight, y) for y, weight in enumerate(node.sums) if weight) for node in nodes]
+        ranked = [present[:1] if len(present) == 2 else present for present in ranked]
+        return [[present[at][1] if at < len(present) else -1 for present in ranked] for at in range(MOST_ORDERINGS)]
 
     def _noise(self, node: Node) -> float:
         """The mean gain of a split that has nothing to do with the target."""

@@ -1,6 +1,6 @@
 """Trees as SQL: a nested CASE where a person can read it, and arrays to walk where that would be slow."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ from sqlclf.algorithms.trees.drawing import answer
 from sqlclf.algorithms.trees.grower import branches, shares_of_children
 from sqlclf.algorithms.trees.layout import NO_THRESHOLD
 from sqlclf.algorithms.trees.nodes import Node
-from sqlclf.features.columns import Feature
+from sqlclf.features.columns import Feature, Value
 from sqlclf.fitted import Fitted
 from sqlclf.render import Dialect, Sql, alias, comment
 
@@ -56,13 +56,13 @@ class Walk:
     no_threshold: float = NO_THRESHOLD
 
 
-def features_used(roots: Sequence[Node], fitted: Fitted) -> list[Feature]:
+def features_used(roots: Sequence[Node], features: Sequence[Feature]) -> list[Feature]:
     used = {node.feature for root in roots for node in root.walk()}
-    return [feature for feature in fitted.features if feature.id in used]
+    return [feature for feature in features if feature.id in used]
 
 
-def as_walk(roots: Sequence[Node], fitted: Fitted, outcome: Outcome) -> Walk:
-    walk = Walk(features_used(roots, fitted))
+def as_walk(roots: Sequence[Node], features: Sequence[Feature], known: Mapping[int, Sequence[Value]], outcome: Outcome) -> Walk:
+    walk = Walk(features_used(roots, features))
     place = {feature.id: at for at, feature in enumerate(walk.features)}
 
     def numbered(nodes: Sequence[Node]) -> tuple[list[Node], dict[Node, int]]:
@@ -76,7 +76,7 @@ def as_walk(roots: Sequence[Node], fitted: Fitted, outcome: Outcome) -> Walk:
         arrays = Arrays([], [], [], [])
         for node in level:
             assert node.feature is not None
-            categories = fitted.categories.get(node.feature)
+            categories = known.get(node.feature)
             arrays.features.append(place[node.feature])
             arrays.thresholds.append(NO_THRESHOLD if categories is not None else node.threshold or 0.0)
             arrays.starts.append(len(arrays.children))

@@ -107,7 +107,7 @@ class SingleTree(Grown):
     def score(self, scoring: Scoring) -> Scores:
         fitted, outcomes = scoring.fitted, forms.Outcomes()
         (root,) = nodes.from_tables(fitted)
-        used = forms.features_used([root], fitted)
+        used = forms.features_used([root], fitted.features)
         if not root.children or any(child.takes_missing for child in root.children):
             query = self._query(scoring, root, outcomes, outcomes=outcomes)
             return Scores(query, "share" if fitted.classes else "value", used, decides=True)
@@ -123,7 +123,7 @@ class SingleTree(Grown):
         if forms.is_readable(root):
             values |= {"nested": forms.as_case(root, scoring.fitted, scoring.sql, outcome)}
         else:
-            values |= {"nested": None, "walk": forms.as_walk([root], scoring.fitted, outcome)}
+            values |= {"nested": None, "walk": forms.as_walk([root], scoring.fitted.features, scoring.fitted.categories, outcome)}
         return scoring.render("trees/score", **{"plain": False, "spread": None, "spread_features": [], **values})
 
     def explain(self, probe: Probe) -> dict[int, Reasons]:
@@ -132,7 +132,8 @@ class SingleTree(Grown):
         ends = list(drawing.paths(root))
         number = {node: at for at, (node, _) in enumerate(ends)}
         found = {}
-        for row, at in probe.fetch(self._query(probe.scoring, root, number.__getitem__, plain=True)):
+        query = self._query(probe.scoring, root, number.__getitem__, plain=True)
+        for row, at in probe.fetch(Scores(query, "value", fitted.features)):
             node, path = ends[at]
             steps = [drawing.condition(*step, fitted) for step in path]
             steps = [

@@ -1,0 +1,23 @@
+{# The error of each row's out-of-bag trees. Takes: rows, walk, trees (their numbers), outcomes, classes, categories,
+   shift (of a numeric target), bootstrap, salts, most. Returns: the error rate, or the mean squared error. #}
+{% from "trees/macros.sql" import tree_draw %}
+{% from "trees/walk.sql" import descend, values %}
+WITH level0 AS (
+    SELECT id, y, w, v, node
+    FROM (SELECT id, y, w, {{ values(walk, categories) }} AS v FROM {{ rows }} AS examples {{ fence() }}) AS examples
+    CROSS JOIN (SELECT {{ unpivot(tree=trees, node=walk.roots) }}) AS trees
+    WHERE {{ tree_draw("tree" | safe, salts, most) }} <= {{ bootstrap[0] }}
+)
+{{- descend(walk, "id, y, w" | safe) }}
+, votes AS (
+    SELECT y, w{% for shares in outcomes.columns %}, avg({{ pick(shares, "outcome" | safe) }}) AS p{{ loop.index0 }}{% endfor %}
+
+    FROM reached
+    GROUP BY id, y, w
+)
+{% if shift %}
+SELECT sum(w * power(p0 - {{ shifted("y" | safe, shift) }}, 2)) / sum(w) FROM votes
+{% else %}
+SELECT sum(CASE WHEN y = CASE {{ greatest_of("p", classes) }}{% for class in classes %} WHEN p{{ class.id }} THEN {{ class.id }}{% endfor %} END THEN 0 ELSE w END) / sum(w)
+FROM votes
+{% endif %}

@@ -1,0 +1,1 @@
+"""Classifiers by Bayes' rule: naive Bayes and the Gaussian discriminants."""

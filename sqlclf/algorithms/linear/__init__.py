@@ -1,0 +1,1 @@
+"""Logistic regression and the linear support vector machine, on one solver."""

@@ -101,12 +101,13 @@ class Model(Shown):
         """Write one self-contained HTML page. Labelled rows add its metrics; `plot` names two features to map."""
         from sqlclf.report import write_model_report
 
+        lines = summary.headline(self.fitted).lines
         if source is None and not any(options.get(name) is not None for name in ("table", "query")):
-            return write_model_report(Path(out), self.fitted, None, None, plot)
+            return write_model_report(Path(out), self.fitted, lines, None, plot)
         place, rows = self._locate(source, options)
         with place.open(rows) as opened:
             known = labelled(opened, self.fitted)
-            return write_model_report(Path(out), self.fitted, known, self._evaluate(known, self.fitted), plot)
+            return write_model_report(Path(out), self.fitted, lines, (known, self._evaluate(known, self.fitted)), plot)
 
     def show(self, *, rules: bool = False, dot: bool = False) -> Page:
         """The model as people read it. A tree also gives `rules`, or `dot` for Graphviz."""

@@ -10,6 +10,8 @@ from sqlclf.features.dataset import Dataset
 class Cut(NamedTuple):
     edge: float  # values up to it are below the cut
     share: float  # of the rows that are below it
+    below: float  # the values on its two sides
+    above: float
 
 
 def between(low: float, high: float) -> float:
@@ -24,5 +26,5 @@ def equal_frequency(data: Dataset, features: Sequence[Feature], bins: int, sampl
     if features:
         found = data.engine.rows("features/quantiles", rows=data.sample(features, sample), features=features, bins=bins)
         for feature, last, following, share in sorted(found):
-            cuts[feature].append(Cut(between(last, following), share))
+            cuts[feature].append(Cut(between(last, following), share, last, following))
     return cuts

@@ -197,6 +197,10 @@ class Dataset:
         return self._target_sums[2]
 
     @property
+    def target_range(self) -> tuple[float, float]:
+        return self._target_sums[:2]
+
+    @property
     def target_shift(self) -> Shift:
         """Around a round number near the mean, so that whole numbers stay exact."""
         low, high, mean = self._target_sums

@@ -16,6 +16,7 @@ from sqlclf.fitted import Fitted
 from sqlclf.render import Dialect, Sql
 from sqlclf.sources import Source
 from sqlclf.sources.parsing import typed
+from sqlclf.sources.source import folded
 from sqlclf.sources.spelling import Need
 
 INPUT = Sql("input")
@@ -93,7 +94,10 @@ def read_as_trained(
 ) -> Source:
     """The model's columns of a source, typed as the model's roles say rather than as these rows suggest."""
     readings = {feature.column: feature for feature in fitted.features}
-    if absent := [name for name in readings if not source.find(name)]:
+    absent = [name for name in readings if not source.find(name)]
+    if source.options.row is not None:
+        source = _completed_row(source, fitted, absent)
+    elif absent:
         spare = [field.name for field in source.fields if field.name not in {column.name for column in fitted.columns}]
         hint = suggest(absent[0], spare)
         raise DataError(
@@ -114,6 +118,20 @@ def read_as_trained(
                 needs[name] = Need(name, "date", lenient, column.style, column.separator)
     rows = typed(source, list(({need.name: need for need in more} | needs).values()), carry, reread)
     return _with_empty_columns_retyped(rows, list(needs.values()))
+
+
+def _completed_row(source: Source, fitted: Fitted, absent: Sequence[str]) -> Source:
+    """A typed row may leave columns out, but a name that the model never met is a typing mistake."""
+    known = [column.name for column in fitted.columns]
+    for name, _ in source.fields:
+        if folded(name) not in map(folded, known):
+            raise DataError(f"The model has no column {name!r}.{suggest(name, known)}")
+    if not absent:
+        return source
+    source.engine.note(f"Not given, so missing: {listed(absent)}.")
+    completed = source.extend(dict.fromkeys(absent, source.engine.sql.to_text(None)))
+    fields = [*source.fields, *(Field(name, "TEXT") for name in absent)]
+    return replace(completed, fields=fields, written=source.written | set(absent))
 
 
 def _with_empty_columns_retyped(rows: Source, needs: Sequence[Need]) -> Source:

@@ -57,6 +57,10 @@ def criterion_setting() -> Any:
     return setting("auto", choice("auto", "gini", "entropy", "squared_error"), "impurity; auto is gini, or squared_error")
 
 
+def confidence_setting(default: float) -> Any:
+    return setting(default, number(1e-6, 0.5), "of pruning by error; lower prunes more")
+
+
 def prune_setting(default: str) -> Any:
     return setting(default, choice("auto", "none", "error", "cost"), "auto, none, error (C4.5's) or cost (ccp_alpha)")
 
@@ -66,7 +70,7 @@ class SingleTree(Grown):
     max_leaf_nodes: int | None = setting(None, NONE | whole(1), "the most leaves; the best splits are kept")
     prune: str = prune_setting("auto")
     ccp_alpha: float = setting(0.0, number(0), "the price of a leaf; above 0 it selects prune=cost")
-    confidence: float = setting(0.25, number(1e-6, 0.5), "of pruning by error; lower prunes more")
+    confidence: float = confidence_setting(0.25)
 
     def rule(self, data: Dataset) -> Rule:
         raise NotImplementedError
@@ -172,6 +176,7 @@ class Cart(SingleTree):
     regresses = True
 
     criterion: str = criterion_setting()
+    confidence: float = confidence_setting(0.1)
 
     def rule(self, data: Dataset) -> Rule:
         return Rule(criterion_for(data, self.criterion), handicap=self.pruning == "auto")

@@ -157,12 +157,15 @@ class Dialect:
 
     @cached_property
     def _environment(self) -> jinja2.Environment:
+        # As one template, so that the standard macros call the dialect's versions of each other.
+        all_macros = "".join((TEMPLATES / f"dialects/{name}.sql").read_text("utf-8") for name in ("standard", self.name))
+        files = jinja2.FileSystemLoader([TEMPLATES / "dialects" / self.name, TEMPLATES])
         environment = jinja2.Environment(
-            loader=jinja2.FileSystemLoader([TEMPLATES / "dialects" / self.name, TEMPLATES]),
+            loader=jinja2.ChoiceLoader([jinja2.DictLoader({self.name: all_macros}), files]),
             undefined=jinja2.StrictUndefined,
             # Autoescaping marks what macros return as safe. It escapes nothing: `finalize` has made it all Sql.
             autoescape=True,
-            finalize=self.literal,
+            finalize=jinja2.pass_context(lambda _, value: self.literal(value)),  # else constants would skip it
             trim_blocks=True,
             lstrip_blocks=True,
             auto_reload=False,
@@ -171,9 +174,8 @@ class Dialect:
         shared = environment.globals
         helpers = (alias, aliases, array_text, comment, interleave, lookup, positions_as_json, self.sum_of, words_as_text, zip)
         shared.update({helper.__name__: helper for helper in helpers}, name=self.identifier, sql_literal=self.literal)
-        for file in ("dialects/standard.sql", f"dialects/{self.name}.sql"):
-            macros = vars(environment.get_template(file).make_module(shared, shared=True))
-            shared.update({name: macro for name, macro in macros.items() if not name.startswith("_")})
+        macros = vars(environment.get_template(self.name).make_module(shared, shared=True))
+        shared.update({name: macro for name, macro in macros.items() if not name.startswith("_")})
         return environment
 
 

@@ -117,7 +117,9 @@ def same_scores(expected, actual, tolerance=1e-9):
         assert {name: other[name] for name in new} == pytest.approx({name: one[name] for name in new}, abs=tolerance)
 
 
-def parameters(model):
-    """A model's numbers and names as one flat list, to compare with `approx`."""
-    tables = model.show().to_dict()["parameters"]
-    return [value for rows in json.loads(json.dumps(tables).lower()).values() for row in rows for value in row.values()]
+def same_model(one, other, tolerance=1e-7):
+    """Their parameter tables agree, letter case aside."""
+    tables = (json.loads(json.dumps(model.show().to_dict()["parameters"]).lower()) for model in (one, other))
+    first, second = ([value for rows in found.values() for row in rows for value in row.values()] for found in tables)
+    assert first
+    assert second == [pytest.approx(v, rel=tolerance, abs=tolerance) if isinstance(v, float) else v for v in first]

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 import pytest
-from helpers import ALGOS, LABELS, QUICK, REGRESSORS, awkward, blobs, fit, frame, parameters, probabilities, same_scores, score
+from helpers import ALGOS, LABELS, QUICK, REGRESSORS, awkward, blobs, fit, frame, probabilities, same_model, same_scores, score
 
 import sqlclf
 from sqlclf.engines.base import Engine
@@ -69,7 +69,7 @@ def test_same_model_and_answers_on_every_engine(loaded, algo):
         model = expected_model
     else:
         model = sqlclf.fit(table="train", db=loaded.db, include_rows=True, **options(algo))
-        assert parameters(model) == pytest.approx(parameters(expected_model), rel=1e-7, abs=1e-7)
+        same_model(model, expected_model)
     assert loaded.objects() == before
 
     here = model.predict(NEW, proba=True).to_arrow().to_pylist()
@@ -121,7 +121,7 @@ def test_one_answer_by_every_route(algo, cli):
 def test_repeatable_at_any_thread_count_and_in_any_order(algo):
     shuffled = TRAIN.take(np.random.default_rng(1).permutation(len(TRAIN))).select(TRAIN.column_names[::-1])
     again = sqlclf.fit(shuffled, **options(algo), threads=1)
-    assert parameters(again) == pytest.approx(parameters(reference(algo)[0]), rel=1e-7, abs=1e-7)
+    same_model(again, reference(algo)[0])
 
 
 @every_algo
@@ -159,7 +159,7 @@ def test_with_no_feature_the_model_is_the_priors(algo):
     model = fit([(7, None, "A"), (7, None, "A"), (7, None, "B"), (7, None, None)], algo)
     result = score(model, 7, None)
     assert result["prediction"] == "A"
-    assert result["p_A"] == pytest.approx(2 / 3, abs=0.05 if algo == "svm" else 1e-6)  # Platt's targets are smoothed
+    assert result["p_A"] == pytest.approx(2 / 3, abs=1e-6)
     notes = " ".join(model.notes)
     assert all(text in notes for text in ("priors", "constant: 'x0'", "empty: 'x1'", "1 row with no label"))
     assert "A" in repr(model.show())
@@ -168,7 +168,7 @@ def test_with_no_feature_the_model_is_the_priors(algo):
 @every_algo
 def test_weights_count_as_repeats(algo):
     model = sqlclf.fit(pa.table({"x0": [1, 1], "w": [1, 3], "y": ["A", "B"]}), target="y", weight="w", algo=algo)
-    assert score(model, 1)["p_B"] == pytest.approx(0.75, abs=0.2 if algo == "svm" else 1e-6)
+    assert score(model, 1)["p_B"] == pytest.approx(0.75, abs=1e-6)
 
 
 @every_algo

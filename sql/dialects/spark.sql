@@ -8,8 +8,10 @@
 {% macro text_code(x, values) %}{{ number_code(x, values) }}{% endmacro %}
 
 {% macro unpivot() -%}
-inline(array({% for row in zip(*kwargs.values()) %}struct({{ row }}){% if not loop.last %}, {% endif %}{% endfor %}))
-    AS ({{ kwargs | map("safe") | join }})
+inline(array(
+{%- for row in zip(*kwargs.values()) %}struct(
+    {%- for column in kwargs %}{{ row[loop.index0] }} AS {{ column | safe }}{% if not loop.last %}, {% endif %}{% endfor -%}
+){% if not loop.last %}, {% endif %}{% endfor %}))
 {%- endmacro %}
 
 {# TIMESTAMP is an instant. DATE and TIMESTAMP_NTZ are read as UTC, whatever the session's zone. #}
@@ -46,3 +48,8 @@ ORDER BY row_place
 {% macro listing(words) %}(SELECT posexplode(split({{ words }}, ' ')) AS (code, word)){% endmacro %}
 {% macro numbers(count, column) %}(SELECT CAST(id AS INTEGER) AS {{ column | safe }} FROM range(0, {{ count }}, 1, 1)){% endmacro %}
 {% macro storage() %}USING parquet{% endmacro %}
+
+{# Through a generator: Spark would otherwise push a filter on them down every step, doubling its size at each. #}
+{% macro results(columns) -%}
+inline(array(named_struct({% for column, value in columns.items() %}{{ column }}, {{ value }}{% if not loop.last %}, {% endif %}{% endfor %})))
+{%- endmacro %}

@@ -122,3 +122,7 @@ ORDER BY keyed.row_key
 {% macro settled(share) %}floor({{ share }} * {{ 1099511627776.0 }} + {{ 0.5 }}) / {{ 1099511627776.0 }}{% endmacro %}
 {# Ends a step that a later filter should not be pushed into. #}
 {% macro barrier() %}{{ fence() }}{% endmacro %}
+
+{# The new columns of a scoring query, by name. #}
+{% macro results(columns) %}{% for column, value in columns.items() %}{{ value }} AS {{ name(column) }}{% if not loop.last %},
+    {% endif %}{% endfor %}{% endmacro %}

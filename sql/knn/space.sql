@@ -59,7 +59,9 @@
     {%- endif %}
     {%- set _ = terms.append(term) %}
 {%- endfor %}
-{%- if space.metric == "chebyshev" %}greatest({{ terms }}, 0){% else %}{{ sum_of(terms) }}{% endif %}
+{%- if space.metric == "chebyshev" %}greatest({{ terms }}, 0)
+{%- elif space.metric == "cosine" %}greatest({{ sum_of(terms) }} - {{ 1e-24 }}, 0){# parallel vectors differ by rounding #}
+{%- else %}{{ sum_of(terms) }}{% endif %}
 {%- endmacro %}
 
 {% macro to_row(space) %}

@@ -4,8 +4,5 @@ SELECT
 {% for value in kept %}
     {{ value }},
 {% endfor %}
-{% for column, value in added.items() %}
-    {{ value }} AS {{ name(column) }}{% if not loop.last %},{% endif %}
-
-{% endfor %}
+    {{ results(added) }}
 FROM decided

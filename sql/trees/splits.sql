@@ -11,7 +11,7 @@
             THEN gain / nullif(split_info, 0) END
 {% elif noise %}
         -- A feature with many values has many tries at a lucky split.
-        gain - {{ pick(noise, "node" | safe) }} * CASE WHEN feature < {{ numeric }} THEN ln({{ to_double("distinct_values" | safe) }}) ELSE greatest({{ 0.6931471805599453 }}, distinct_values - 2) END
+        gain - {{ pick(noise, "node" | safe) }} * CASE WHEN feature < {{ numeric }} THEN ln({{ to_double("distinct_values" | safe) }}) ELSE greatest({{ 0.6931471805599453 }}, 2 * (distinct_values - 2)) END
 {% else %}
         gain
 {% endif %}
@@ -25,6 +25,9 @@
         FROM (SELECT *, max(merit) OVER (PARTITION BY node) AS best_merit FROM merits) AS ranked
         WHERE merit >= best_merit - {{ 1e-10 }} * {% if rule.gain_ratio %}1{% elif rule.criterion == "squared_error" %}abs(best_merit){% else %}weight{% endif %}
 
+        {% if noise %}
+            AND (merit > 0 OR feature < {{ numeric }} OR distinct_values <= 20)
+        {% endif %}
     ) AS tied
     WHERE tie = 1
 )

@@ -98,6 +98,8 @@ class Engine(ABC):
     def __exit__(self, *error: Any) -> None:
         with self._errors_explained():
             self._cleanup.__exit__(*error)
+        if isinstance(error[1], Exception) and (explained := self._explain(error[1])):
+            raise explained from None
 
     def note(self, text: str) -> None:
         """Tell the user of a choice that was made for them."""

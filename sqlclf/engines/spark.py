@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
 CONNECT_PORT, CONNECT_SECONDS = 15002, 10
 BATCH_ROWS = 20_000
+# Inferring constraints takes time exponential in a query's aliases.
+SETTINGS = {"spark.sql.constraintPropagation.enabled": "false"}
 TYPES = {
     "tinyint": "TINYINT",
     "smallint": "SMALLINT",
@@ -54,10 +56,22 @@ class Spark(Engine):
         self._checkpoints: dict[Sql, Any] = {}
 
     def _open(self) -> None:
-        self._session = self._connect(self.target) if isinstance(self.target, str) else self.target
-        self._worker.submit(self._session.addTag, self._tag).result()  # tags belong to a thread
+        self._worker.submit(self._enter_session).result()  # a tag and the active session belong to a thread
+        for name, value in SETTINGS.items():
+            self._cleanup.callback(self._restore, name, self._session.conf.get(name, None))
+            self._session.conf.set(name, value)
         if self.tuning.threads or self.tuning.memory_limit:
             self.note("Spark sets its own cores and memory: --threads and --memory-limit do not apply there.")
+
+    def _enter_session(self) -> None:
+        self._session = self._connect(self.target) if isinstance(self.target, str) else self.target
+        self._session.addTag(self._tag)
+        if hasattr(self._session, "_set_default_and_active_session"):  # Connect gives a checkpoint to the active one
+            self._session._set_default_and_active_session(self._session)
+
+    def _restore(self, name: str, value: str | None) -> None:
+        with suppress(Exception):  # the server may be gone
+            self._session.conf.unset(name) if value is None else self._session.conf.set(name, value)
 
     def _connect(self, url: str) -> SparkSession:
         address = urlsplit(url.split(";")[0])

@@ -8,7 +8,7 @@ import numpy as np
 
 from sqlclf.algorithms.base import Learned, Scores, Scoring, WordSums
 from sqlclf.algorithms.linear.objective import Loss
-from sqlclf.algorithms.linear.solver import Solution, minimise
+from sqlclf.algorithms.linear.solver import Solution, Solve, minimise
 from sqlclf.algorithms.settings import POSITIVE, choice, setting, whole
 from sqlclf.algorithms.text import TakesText
 from sqlclf.display import Block, Table
@@ -90,6 +90,7 @@ class Linear(TakesText):
         return Learned(tables, _importance(data, design, weights), facts, words)
 
     def _solve(self, data: Dataset, design: Design, targets: list[int]) -> tuple[Loss, Solution]:
+        """Also returns the loss over the rows, or over the sample of a large table."""
         engine, sql = data.engine, data.engine.sql
         data = data.with_steady_ids() if design.texts else data
         dense = [feature for feature in design.features if feature.kind != "text"]
@@ -113,7 +114,7 @@ class Linear(TakesText):
             return loss, solution
         # Scanning a local file again is cheaper than copying it; the curvature stays the sample's.
         whole = loss.over(encode(data.rows(dense), identified=False, stage=not engine.is_local), penalty)
-        return whole, minimise(whole, solution.point, tolerance, self.max_iter, whole.curvature(solution.point))
+        return loss, minimise(whole, solution.point, tolerance, self.max_iter, whole.curvature(solution.point))
 
     def _unpack(self, fitted: Fitted) -> tuple[Design, list[list[float]]]:
         rarities: dict[int, list[float]] = {}
@@ -131,7 +132,7 @@ class Linear(TakesText):
             design=design,
             weights=weights,
             positive=1,
-            one_vs_rest=self.loss(len(fitted.classes)) != "softmax",
+            one_vs_rest=self.loss(len(fitted.classes)) == "logistic",
             slopes=[row.slope for row in calibration],
             offsets=[row.intercept for row in calibration],
         )
@@ -198,29 +199,26 @@ class Svm(Linear):
         return "hinge"
 
     def calibrate(self, loss: Loss, point: np.ndarray) -> list[Calibration]:
-        bands = np.array(loss.data.engine.rows("linear/margins", **loss.values(point)), dtype=float)
-        bands[:, 2] *= loss.data.count / sum(label.weight for label in loss.data.classes)
-        return [Calibration(y, *_platt(*bands[bands[:, 0] == k, 1:].T)) for k, y in enumerate(loss.targets)]
+        scaling = _Scaling(replace(loss, kind="softmax" if len(loss.targets) > 1 else "logistic", penalty=0.0), point)
+        slope, *intercepts = minimise(scaling, np.r_[2.0, np.zeros(len(loss.targets))], 1e-7, 100).point.tolist()
+        return [Calibration(y, slope, intercept) for y, intercept in zip(loss.targets, intercepts)]
 
 
-def _platt(is_own: np.ndarray, rows: np.ndarray, margins: np.ndarray) -> tuple[float, float]:
-    """The sigmoid of the margin that best fits Platt's targets, which stop short of 0 and 1 as the rows warrant."""
-    positives, negatives = rows @ is_own, rows @ (1 - is_own)
-    targets = np.where(is_own, (positives + 1) / (positives + 2), 1 / (negatives + 2))
-    inputs = np.column_stack([margins, np.ones_like(margins)])
+class _Scaling:
+    """The log loss of fixed margins under one slope and an intercept for each: Platt's scaling, for any classes."""
 
-    class Fit:
-        patience = 1
+    patience = 1000
 
-        def evaluate(self, point: np.ndarray) -> tuple[float, np.ndarray]:
-            scores = inputs @ point
-            chances = np.exp(-np.logaddexp(0, -scores))
-            return rows @ (np.logaddexp(0, scores) - targets * scores), inputs.T @ (rows * (chances - targets))
+    def __init__(self, loss: Loss, point: np.ndarray) -> None:
+        self.loss, self.weights = loss, point.reshape(len(loss.targets), -1)
+        self.restraint = 0.1 / loss.count  # keeps the slope finite where the margins separate the classes
 
-        def curvature(self, point: np.ndarray):  # type: ignore[no-untyped-def]
-            chances = np.exp(-np.logaddexp(0, -inputs @ point))
-            inverse = np.linalg.pinv(inputs.T * (rows * chances * (1 - chances)) @ inputs, rcond=1e-10)
-            return lambda vector: inverse @ vector
+    def evaluate(self, point: np.ndarray) -> tuple[float, np.ndarray]:
+        slope, scaled = point[0], point[0] * self.weights
+        scaled[:, 0] += point[1:]
+        value, gradient = self.loss.evaluate(scaled.ravel())
+        by_slope = gradient @ self.weights.ravel() + self.restraint * slope
+        return value + self.restraint * slope**2 / 2, np.r_[by_slope, gradient.reshape(scaled.shape)[:, 0]]
 
-    slope, intercept = minimise(Fit(), np.zeros(2), 1e-7 * math.sqrt(rows.sum()), 100).point.tolist()
-    return slope, intercept
+    def curvature(self, point: np.ndarray) -> Solve:
+        return lambda vector: 10 * vector

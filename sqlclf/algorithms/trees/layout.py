@@ -85,8 +85,8 @@ class Layout:
         """The cut between two neighbouring values of a histogram: for prepared rows, and in the feature's own unit."""
         if not self.packed:
             return between(below, above), between(below, above)
-        bin = (int(below) + int(above) - 1) // 2 << dropped
-        return bin, slot.edges[bin - 1]
+        first, last = int(below) << dropped, int(above) - 1 << dropped  # no row of the node lies between these edges
+        return first, between(slot.edges[first - 1], slot.edges[last - 1])
 
 
 def lay_out(data: Dataset, max_bins: int, always_bin: bool = False) -> Layout:

@@ -18,7 +18,6 @@ LOOPBACK = {
     "spark.ui.enabled": "false",
     "spark.ui.showConsoleProgress": "false",
 }
-SPARK_ENVIRONMENT = {"SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": sys.executable}
 CONNECT_SERVER = """
 import ast, sys
 from pyspark.sql import SparkSession
@@ -36,6 +35,12 @@ def require(found, what):
 
 def require_spark():
     require(find_spec("pyspark") and shutil.which("java"), "Spark (the spark extra, and Java 17)")
+
+
+def spark_environment():
+    """Without the variable by which a Connect client in this process would make a child a client too."""
+    inherited = {name: value for name, value in os.environ.items() if name != "SPARK_CONNECT_MODE_ENABLED"}
+    return inherited | {"SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": sys.executable}
 
 
 def free_port():
@@ -102,7 +107,7 @@ class Spark:
             self.process = subprocess.Popen(
                 [sys.executable, "-c", CONNECT_SERVER, repr(settings)],
                 cwd=folder,
-                env=os.environ | SPARK_ENVIRONMENT,
+                env=spark_environment(),
                 stdin=subprocess.PIPE,
                 stdout=log,
                 stderr=log,

@@ -21,6 +21,11 @@ WHERE CASE
         THEN error(concat('sqlclf: A row has more cells than the header''s {{ width }}: "',
             replace(left(concat_ws({{ layout.separator }}{% for position in range(width + 3) %}, c{{ position }}{% endfor %}), 120), chr(10), ' '),
             '". Quote the cells that hold the separator, or remove the extra ones.'))
+    {% if not careful %}
+    -- DuckDB lets a quote that never closes run to the end of the file.
+    WHEN contains(coalesce({% for position in range(width - 1, -1, -1) %}c{{ position }}, {% endfor %}''), chr(10)) AND trim(c0, chr(10)) <> ''
+        THEN error('quoted new lines')
+    {% endif %}
     -- a line of spaces
     WHEN c1 IS NULL THEN NOT regexp_full_match(c0, '[\s\x1a]*')
     {% if layout.header %}

@@ -75,6 +75,7 @@ class Engine(ABC):
     title: ClassVar[str]
     is_local: ClassVar[bool] = False  # whether it reads this machine's files and this process's frames
     has_slow_queries: ClassVar[bool] = False  # whether even a tiny query takes a good part of a second
+    has_transactions: ClassVar[bool] = True
     lasts = True  # whether its tables outlive this use
 
     def __init__(self, target: Any, tuning: Tuning, write: bool = False) -> None:
@@ -213,11 +214,6 @@ class Engine(ABC):
 
     def drop_table(self, table: Sql) -> None:
         self.execute(self.sql.format("DROP TABLE IF EXISTS {}", table))
-
-    @contextmanager
-    def undoing(self) -> Iterator[list[Sql]]:
-        """Gives a list for the tables made inside, to drop on failure where no rollback will."""
-        yield []
 
     def write_file(self, query: Sql, path: Path, options: Mapping[str, Any]) -> None:
         """A server's rows stream through the embedded engine, which writes every format."""

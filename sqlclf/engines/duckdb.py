@@ -253,7 +253,7 @@ class DuckDB(Engine):
         if not isinstance(error, duckdb.Error):
             return None
         text = str(error)
-        if "null_padding in conjunction with quoted new lines" in text:
+        if "quoted new lines" in text:
             return QuotedLineBreak("A cell of the file holds a line break.")
         if ours := re.search(r"sqlclf: (.*)", text.split("\n")[0]):
             return DataError(ours[1])

@@ -29,6 +29,12 @@ class RowTable:
     server: Any = None
     stored_as: tuple[str, str] | None = None  # its schema and name in the store
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle must not point at a file that goes with this process."""
+        if self.file is None:
+            raise TypeError("A kNN model whose rows are on a server cannot be pickled. Save it, and load it by name.")
+        return _from_bytes, (self.count, self.file.read_bytes())
+
     def __len__(self) -> int:
         return self.count
 
@@ -41,10 +47,8 @@ class RowTable:
 
     def as_file(self, engine: Engine) -> RowTable:
         """A copy on this machine, which goes when the model does."""
-        folder = scratch_folder()
-        copy = RowTable(self.count, file=folder / "rows.parquet")
-        weakref.finalize(copy, shutil.rmtree, folder, ignore_errors=True)
-        engine.write_file(engine.sql.format("SELECT * FROM {}", self.relation), folder / "rows.parquet", QUICK_PARQUET)
+        copy, file = _with_own_file(self.count)
+        engine.write_file(engine.sql.format("SELECT * FROM {}", self.relation), file, QUICK_PARQUET)
         return copy
 
     def outliving(self, engine: Engine) -> RowTable:
@@ -79,6 +83,19 @@ class RowTable:
             )
         with connect(self.server, Tuning()) as home:
             yield home, self.relation or home.sql.parquet_file(str(self.file))
+
+
+def _with_own_file(count: int) -> tuple[RowTable, Path]:
+    file = scratch_folder() / "rows.parquet"
+    table = RowTable(count, file=file)
+    weakref.finalize(table, shutil.rmtree, file.parent, ignore_errors=True)
+    return table, file
+
+
+def _from_bytes(count: int, content: bytes) -> RowTable:
+    table, file = _with_own_file(count)
+    file.write_bytes(content)
+    return table
 
 
 def _drop(server: Any, table: Sql) -> None:

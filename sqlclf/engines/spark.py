@@ -48,6 +48,7 @@ def _portable_type(native: str) -> str:
 class Spark(Engine):
     title = "Spark"
     has_slow_queries = True
+    has_transactions = False
     sql = dialect("spark")
 
     def __init__(self, target: str | SparkSession, tuning: Tuning, write: bool = False) -> None:
@@ -82,9 +83,9 @@ class Spark(Engine):
             raise DatabaseError(
                 f"Cannot connect to Spark at {host}:{port}: {first_line(error)} Check the URL and the server."
             ) from None
-        from pyspark.sql.connect.client.retries import DefaultPolicy
+        with warnings.catch_warnings(action="ignore"):  # about versions of pandas, which is not used
+            from pyspark.sql.connect.client.retries import DefaultPolicy
 
-        with warnings.catch_warnings(action="ignore"):
             session = SparkSession.builder.remote(url).create()
         session.client.set_retry_policies([DefaultPolicy(max_retries=4, max_backoff=1000, jitter=0)])
         self._cleanup.callback(self._quietly_stop, session)
@@ -153,17 +154,6 @@ class Spark(Engine):
     @contextmanager
     def transaction(self) -> Iterator[None]:
         yield  # Spark has none: writers order their steps so that the last one publishes
-
-    @contextmanager
-    def undoing(self) -> Iterator[list[Sql]]:
-        made: list[Sql] = []
-        try:
-            yield made
-        except BaseException:
-            with suppress(SqlclfError):
-                for table in made:
-                    self.drop_table(table)
-            raise
 
     def replace_rows(self, table: Sql, rows: Sql) -> None:
         old, new = self.fields(table), self.fields(rows)

@@ -23,13 +23,13 @@ def register(engine: Engine, frame: Any) -> Sql:
         with suppress(DatabaseError):  # it belongs to another connection
             return engine.register(frame)
         return engine.receive(frame.to_arrow_reader())
-    table = _to_arrow(frame)
+    table = to_arrow(frame)
     if twice := [name for name, count in Counter(map(str.lower, table.column_names)).items() if count > 1]:
         raise DataError(f"The frame has several columns named {listed(twice)}, letter case aside. Rename them.")
     return engine.register(table)
 
 
-def _to_arrow(frame: Any) -> pa.Table:
+def to_arrow(frame: Any) -> pa.Table:
     if hasattr(frame, "iloc") and hasattr(frame, "columns"):
         columns = [_from_pandas(frame.iloc[:, position]) for position in range(frame.shape[1])]
         return pa.table(columns, names=[str(name) for name in frame.columns])

@@ -1,7 +1,8 @@
 """Saves, loads, switches and drops the versions of models."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
@@ -11,6 +12,7 @@ from sqlclf.engines.base import columns_of
 from sqlclf.engines.row_table import RowTable
 from sqlclf.errors import DataError, UsageError
 from sqlclf.fitted import Fitted
+from sqlclf.leftovers import abandoned, owned_name
 from sqlclf.render import Sql
 from sqlclf.scoring.export import macro_body
 from sqlclf.store.format import FORMAT, from_tables, row_types, to_tables
@@ -39,24 +41,49 @@ class Store:
             name = next((entry.name for entry in log.of(name)), name)
             stem = table_stem(name)
             # Without transactions, a save that is under way or was killed shows only as tables.
-            begun = (re.fullmatch(rf"{stem}_v(\d+)_[a-z]+", table) for table in engine.own_tables())
+            begun = (re.fullmatch(rf"{stem}_v(\d+)_([a-z]+|by_\w+)", table) for table in engine.own_tables())
             version = 1 + max([0, *(e.version for e in log.of(name)), *(int(found[1]) for found in begun if found)])
             prefix = f"{stem}_v{version}"
             entry = Entry(
                 "fit", name, version, "", FORMAT, fitted.algo, fitted.target.name, fitted.facts["rows"], prefix, " ".join(tables)
             )
             saved = replace(fitted, name=name, version=version)
-            with engine.undoing() as made:
+            with self._claiming(prefix):
                 for table, rows in tables.items():
                     target = engine.own_table(f"{prefix}_{table}")
                     engine.create_table(target, self._select(types[table], rows))
                     if isinstance(rows, RowTable):
                         rows.stored_as = engine.tuning.schema, f"{prefix}_{table}"
-                    made.append(target)
                 self._append(log, [entry, entry._replace(action="use")] if use else [entry])
             if use:
                 self._install_macro(name, saved)
         return saved
+
+    @contextmanager
+    def _claiming(self, prefix: str) -> Iterator[None]:
+        """Where no rollback will undo a failed save, a marker table says whose the tables are until they are logged."""
+        engine = self.engine
+        if engine.has_transactions:
+            yield
+            return
+        tables = engine.own_tables()
+        for stem in {table.rpartition("_by_")[0] for table in tables if "_by_" in table}:
+            for left in abandoned(tables, f"{stem}_by_"):
+                self._release(left)
+        marker = owned_name(f"{prefix}_by_")
+        try:
+            engine.create_table(engine.own_table(marker), Sql("SELECT 1 AS saving"))
+            yield
+        finally:
+            self._release(marker)
+
+    def _release(self, marker: str) -> None:
+        prefix, tables = marker.rpartition("_by_")[0], self.engine.own_tables() - {marker}
+        has_rival = any(table.startswith(f"{prefix}_by_") for table in tables)
+        is_wanted = has_rival or any(entry.prefix == prefix for entry in self.log().entries)
+        unwanted = [] if is_wanted else [table for table in tables if re.fullmatch(rf"{prefix}_[a-z]+", table)]
+        for table in [*unwanted, marker]:
+            self.engine.drop_table(self.engine.own_table(table))
 
     def load(self, reference: str | None) -> Fitted:
         return self._load(self.log().resolve(reference))

@@ -60,7 +60,7 @@ def by_error(root: Node, confidence: float, spared: Callable[[Node], bool] | Non
         return rows * (rate + k / 2 + math.sqrt(k * rate * (1 - rate) + k * k / 4)) / (1 + k)
 
     _prune(root, errors, 1e-3, spared)
-    _prune(root, lambda node: limit(node.weight / unit, errors(node)), 0.1, spared)
+    _prune(root, lambda node: limit(node.weight / unit, errors(node)), 0.0 if spared else 0.1, spared)
 
 
 def by_evidence(root: Node, confidence: float, categories: Callable[[Node], int]) -> None:

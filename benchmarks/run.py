@@ -1,0 +1,161 @@
+"""Times sqlclf against its peers, side by side, and prints a Markdown table.
+
+    python benchmarks/run.py [WORD ...]     only the cases whose title has one of the words
+    python benchmarks/run.py --write        all cases, into docs/speed.md
+"""
+
+import argparse
+import json
+import logging
+import os
+import re
+import resource
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+import tables as t
+import work as w
+
+SCIKIT = "scikit-learn"
+
+
+@dataclass(frozen=True)
+class Case:
+    title: str
+    work: Callable
+    algo: str
+    table: t.Table
+    target: float | None = None
+    peer: str | None = SCIKIT
+    settings: dict = field(default_factory=dict)
+    peer_algo: str | None = None
+    scored: t.Table | None = None
+
+
+M1, M5, M50 = (t.standard(millions * 10**6) for millions in (1, 5, 50))
+DEPTH_8, DEPTH_12, FOREST = {"max_depth": 8}, {"max_depth": 12}, {"n_estimators": 50, "max_depth": 10}
+CASES = [
+    Case("nb fit, 5M", w.fit, "nb", M5, 5),
+    Case("nb predict, 5M", w.predict, "nb", M5, 8),
+    Case("nb predict, 5M, by macro", partial(w.predict, route="macro"), "nb", M5),
+    Case("nb predict, 5M, by exported SQL", partial(w.predict, route="export"), "nb", M5),
+    Case("nb predict, 5M, by command (with its start-up)", partial(w.predict, route="command"), "nb", M5),
+    Case("nb fit, 1M from CSV", partial(w.fit, suffix="csv"), "nb", M1, 1, "Polars + scikit-learn"),
+    Case("nb fit, 1M from CSV", w.fit_against_pandas, "nb", M1, 3, "pandas + scikit-learn"),
+    Case("nb fit, 1M from a DuckDB table", partial(w.fit, suffix="duckdb"), "nb", M1),
+    Case("nb 10-fold cv, 5M", w.cross_validate, "nb", M5, 20),
+    Case("nb text fit, 1M messages", w.fit, "nb", t.MESSAGES, 3),
+    Case("all metrics, 5M", w.metrics, "nb", M5, 3),
+    *(Case(f"whole process, {algo}, 344 rows", w.whole_process, algo, t.SMALL, 3, "a pandas script") for algo in ("nb", "tree")),
+    *(Case(f"{algo} fit, 5M", w.fit, algo, M5, 4) for algo in ("lda", "qda")),
+    *(Case(f"{algo} predict, 5M", w.predict, algo, M5, 2) for algo in ("lda", "qda")),
+    Case("tree fit, depth 8, 1M", w.fit, "tree", M1, 20, settings=DEPTH_8),
+    *(Case(f"tree fit, depth {s['max_depth']}, 5M", w.fit, "tree", M5, 2, "LightGBM", s, "lightgbm tree") for s in (DEPTH_8, DEPTH_12)),
+    Case("tree predict, depth 12, 5M", w.predict, "tree", t.standard(200_000), 2, settings=DEPTH_12, scored=M5),
+    *(Case(f"tree fit, defaults, {table.name}", w.fit, "tree", table) for table in (t.ADULT, t.LETTER, t.COVERTYPE, t.FLIGHTS)),
+    Case("forest fit, 50 trees of depth 10, 200,000", w.fit, "forest", t.standard(200_000), 4, settings=FOREST),
+    Case("forest fit, 50 trees of depth 10, 200,000", w.fit, "forest", t.standard(200_000), None, "LightGBM", FOREST, "lightgbm forest"),
+    Case("forest predict, 1M", w.predict, "forest", t.standard(200_000), 2, settings=FOREST, scored=M1),
+    *(Case(f"forest fit, defaults, {table.name}", w.fit, "forest", table) for table in (t.ADULT, t.LETTER)),
+    *(Case(f"knn, 20,000 queries on 1M, {n} columns", w.fit_and_predict, "knn", t.Table(f"points{n}", 10**6, t.points(n)), 2) for n in (4, 8)),
+    Case("knn, 2,000 queries on 100,000, 16 columns", w.fit_and_predict, "knn", t.Table("points16", 10**5, t.points(16), test_rows=2000), 1),
+    *(Case(f"knn, {table.name}", w.fit_and_predict, "knn", table) for table in (t.LETTER, t.PENDIGITS)),
+    Case("knn, housing (R²)", w.fit_and_predict, "knn", t.HOUSING, settings={"regress": True}),
+    *(Case(f"{algo} fit, 5M", w.fit, algo, M5, 2) for algo in ("logistic", "svm")),
+    Case("mlp fit, pendigits", w.fit, "mlp", t.PENDIGITS),
+    *(
+        Case(f"{algo} fit, {table.name}, {table.rows:,} rows", w.fit, algo, table, settings=DEPTH_8 if algo == "tree" else {})
+        for algo in ("nb", "tree")
+        for table in (t.SMALL, t.WIDE, t.MANY_CLASSES, t.MANY_CATEGORIES)
+    ),
+    Case("PostgreSQL, nb fit, 1M", w.in_postgres, "nb", M1, 2, "fetch + scikit-learn"),
+    Case("PostgreSQL, tree fit, depth 8, 1M", w.in_postgres, "tree", M1, 2, "fetch + scikit-learn", DEPTH_8),
+    Case("Spark, nb fit, 1M", w.on_spark, "nb", M1, 2, "MLlib"),
+    Case("Spark, tree fit, depth 8, 1M", w.on_spark, "tree", M1, 2, "MLlib", DEPTH_8),
+    Case("50M, nb fit and predict in 500MB", partial(w.under_a_memory_limit, limit="500MB"), "nb", M50, peer=None),
+    Case("50M, tree (depth 8) fit and predict in 1GB", partial(w.under_a_memory_limit, limit="1GB"), "tree", M50, peer=None, settings=DEPTH_8),
+]
+HEADER = """| work | peer | sqlclf, s | peer, s | ratio | target | accuracy | peer's | memory, MB | peer's |
+|---|---|--:|--:|--:|--:|--:|--:|--:|--:|"""
+
+
+def time_side(case: Case, ours: bool, repeats: int) -> dict:
+    """Runs in a process of its own, so that its peak memory is its own."""
+    logging.disable()
+    warnings.simplefilter("ignore")
+    work, quality = case.work(case, ours)
+    seconds = []
+    for _ in range(repeats if case.peer else 1):
+        started = time.perf_counter()
+        result = work()
+        seconds.append(time.perf_counter() - started)
+    peak = re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
+    in_children = case.work is w.whole_process
+    kilobytes = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss if in_children else int(peak[1])
+    return {"seconds": statistics.median(seconds), "megabytes": kilobytes / 1024, "quality": quality(result)}
+
+
+def launch(number: int, side: str, repeats: int) -> dict:
+    environment = {name: value for name, value in os.environ.items() if not name.startswith(("OPENBLAS", "PYTHONDONTWRITE"))}
+    environment |= {"PYTHONPATH": str(w.ROOT / "tests"), "SPARK_LOCAL_IP": "127.0.0.1"}
+    with tempfile.TemporaryDirectory() as folder:
+        command = [sys.executable, Path(__file__).absolute(), "--one", str(number), side, "--repeats", str(repeats)]
+        done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, check=False)
+    if done.returncode:
+        sys.exit(done.stderr[-3000:])
+    return json.loads(done.stdout.splitlines()[-1])
+
+
+def line(case: Case, ours: dict, peer: dict) -> str:
+    def cell(value: float | None, form: str) -> str:
+        return "" if value is None else format(value, form)
+
+    ratio = peer["seconds"] / ours["seconds"] if peer else None
+    is_short = ratio is not None and ratio < (case.target or 1)
+    on_server = case.work in (w.in_postgres, w.on_spark)  # whose memory is not this process's
+    cells = [
+        *(case.title, case.peer or ""),
+        *(cell(side.get("seconds"), ".2f") for side in (ours, peer)),
+        ("**{}**" if is_short else "{}").format(cell(ratio, ".2f")),
+        cell(case.target, "g"),
+        *(cell(side.get("quality"), ".4f") for side in (ours, peer)),
+        *(cell(None if on_server else side.get("megabytes"), ",.0f") for side in (ours, peer)),
+    ]
+    return f"| {' | '.join(cells)} |"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("words", nargs="*")
+    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--write", action="store_true", help="replace the table in docs/speed.md")
+    parser.add_argument("--no-peers", action="store_true")
+    parser.add_argument("--one", nargs=2, help=argparse.SUPPRESS)
+    options = parser.parse_args()
+    if options.one:
+        print(json.dumps(time_side(CASES[int(options.one[0])], options.one[1] == "ours", options.repeats)))
+        return
+    print(HEADER)
+    lines = [HEADER]
+    for number, case in enumerate(CASES):
+        if any(word in case.title for word in options.words or [""]) and (case.table.make or t.PUBLIC.exists()):
+            for table in filter(None, (case.table, case.scored)):  # made here, so that it costs neither side memory
+                table.path(), table.path("test")
+            peer = launch(number, "peer", options.repeats) if case.peer and not options.no_peers else {}
+            lines.append(line(case, launch(number, "ours", options.repeats), peer))
+            print(lines[-1], flush=True)
+    if options.write:
+        page = w.ROOT / "docs/speed.md"
+        page.write_text(re.sub(r"(?m)^\| work \|.*\n(\|.*\n)+", "\n".join(lines) + "\n", page.read_text()))
+
+
+if __name__ == "__main__":
+    main()

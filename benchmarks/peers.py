@@ -56,7 +56,9 @@ class Booster:
 
 
 def _encoded(estimator, numeric):
-    parts = make_column_transformer((StandardScaler(), slice(numeric)), remainder=OneHotEncoder(handle_unknown="ignore"))
+    parts = make_column_transformer(
+        (StandardScaler(), slice(numeric)), remainder=OneHotEncoder(handle_unknown="ignore")
+    )
     return make_pipeline(parts, estimator)
 
 
@@ -66,7 +68,9 @@ ESTIMATORS = {
     "lda": lambda numeric: Mixed(LinearDiscriminantAnalysis(solver="lsqr"), numeric),
     "qda": lambda numeric: Mixed(QuadraticDiscriminantAnalysis(), numeric),
     "tree": lambda _, **settings: DecisionTreeClassifier(**settings),
-    "forest": lambda _, **settings: RandomForestClassifier(n_jobs=-1, **{"n_estimators": 50, "max_depth": 20, **settings}),
+    "forest": lambda _, **settings: RandomForestClassifier(
+        n_jobs=-1, **{"n_estimators": 50, "max_depth": 20, **settings}
+    ),
     "logistic": lambda numeric: _encoded(LogisticRegression(max_iter=1000), numeric),
     "svm": lambda numeric: _encoded(LinearSVC(), numeric),
     "mlp": lambda numeric: _encoded(MLPClassifier((32,), max_iter=500), numeric),
@@ -75,7 +79,13 @@ ESTIMATORS = {
     ),
     "lightgbm tree": lambda numeric, max_depth: Booster(numeric, 1, max_depth=max_depth, learning_rate=1),
     "lightgbm forest": lambda numeric, n_estimators, max_depth: Booster(
-        numeric, n_estimators, max_depth=max_depth, boosting="rf", bagging_freq=1, bagging_fraction=0.632, feature_fraction_bynode=0.2
+        numeric,
+        n_estimators,
+        max_depth=max_depth,
+        boosting="rf",
+        bagging_freq=1,
+        bagging_fraction=0.632,
+        feature_fraction_bynode=0.2,
     ),
 }
 
@@ -98,7 +108,10 @@ class Peer:
         numeric = [name for name, type in features.schema.items() if type.is_numeric()]
         fills = features.select(pl.col(numeric).mean()).row(0)
         self.columns = [pl.col(name).fill_null(fill) for name, fill in zip(numeric, fills)] + [
-            pl.col(name).cast(pl.Enum(features[name].drop_nulls().unique().sort()), strict=False).to_physical().fill_null(0)
+            pl.col(name)
+            .cast(pl.Enum(features[name].drop_nulls().unique().sort()), strict=False)
+            .to_physical()
+            .fill_null(0)
             for name in features.columns
             if name not in numeric
         ]
@@ -129,4 +142,6 @@ class Peer:
 
     def quality(self, frame):
         said, actual = self.estimator.predict(self.matrix(frame)), self.target(frame)
-        return float(np.mean(said == actual) if self.labels is not None else 1 - np.mean((said - actual) ** 2) / actual.var())
+        return float(
+            np.mean(said == actual) if self.labels is not None else 1 - np.mean((said - actual) ** 2) / actual.var()
+        )

@@ -1,7 +1,7 @@
 """Times sqlclf against its peers, side by side, and prints a Markdown table.
 
-    python benchmarks/run.py [WORD ...]     only the cases whose title has one of the words
-    python benchmarks/run.py --write        all cases, into docs/speed.md
+python benchmarks/run.py [WORD ...]     only the cases whose title has one of the words
+python benchmarks/run.py --write        all cases, into docs/speed.md
 """
 
 import argparse
@@ -54,25 +54,64 @@ CASES = [
     Case("nb 10-fold cv, 5M", w.cross_validate, "nb", M5, 20),
     Case("nb text fit, 1M messages", w.fit, "nb", t.MESSAGES, 3),
     Case("all metrics, 5M", w.metrics, "nb", M5, 3),
-    *(Case(f"whole process, {algo}, 344 rows", w.whole_process, algo, t.SMALL, 3, "a pandas script") for algo in ("nb", "tree")),
+    *(
+        Case(f"whole process, {algo}, 344 rows", w.whole_process, algo, t.SMALL, 3, "a pandas script")
+        for algo in ("nb", "tree")
+    ),
     *(Case(f"{algo} fit, 5M", w.fit, algo, M5, 4) for algo in ("lda", "qda")),
     *(Case(f"{algo} predict, 5M", w.predict, algo, M5, 2) for algo in ("lda", "qda")),
     Case("tree fit, depth 8, 1M", w.fit, "tree", M1, 20, settings=DEPTH_8),
-    *(Case(f"tree fit, depth {s['max_depth']}, 5M", w.fit, "tree", M5, 2, "LightGBM", s, "lightgbm tree") for s in (DEPTH_8, DEPTH_12)),
+    *(
+        Case(f"tree fit, depth {s['max_depth']}, 5M", w.fit, "tree", M5, 2, "LightGBM", s, "lightgbm tree")
+        for s in (DEPTH_8, DEPTH_12)
+    ),
     Case("tree predict, depth 12, 5M", w.predict, "tree", t.standard(200_000), 2, settings=DEPTH_12, scored=M5),
-    *(Case(f"tree fit, defaults, {table.name}", w.fit, "tree", table) for table in (t.ADULT, t.LETTER, t.COVERTYPE, t.FLIGHTS)),
+    *(
+        Case(f"tree fit, defaults, {table.name}", w.fit, "tree", table)
+        for table in (t.ADULT, t.LETTER, t.COVERTYPE, t.FLIGHTS)
+    ),
     Case("forest fit, 50 trees of depth 10, 200,000", w.fit, "forest", t.standard(200_000), 4, settings=FOREST),
-    Case("forest fit, 50 trees of depth 10, 200,000", w.fit, "forest", t.standard(200_000), None, "LightGBM", FOREST, "lightgbm forest"),
+    Case(
+        "forest fit, 50 trees of depth 10, 200,000",
+        w.fit,
+        "forest",
+        t.standard(200_000),
+        None,
+        "LightGBM",
+        FOREST,
+        "lightgbm forest",
+    ),
     Case("forest predict, 1M", w.predict, "forest", t.standard(200_000), 2, settings=FOREST, scored=M1),
     *(Case(f"forest fit, defaults, {table.name}", w.fit, "forest", table) for table in (t.ADULT, t.LETTER)),
-    *(Case(f"knn, 20,000 queries on 1M, {n} columns", w.fit_and_predict, "knn", t.Table(f"points{n}", 10**6, t.points(n)), 2) for n in (4, 8)),
-    Case("knn, 2,000 queries on 100,000, 16 columns", w.fit_and_predict, "knn", t.Table("points16", 10**5, t.points(16), test_rows=2000), 1),
+    *(
+        Case(
+            f"knn, 20,000 queries on 1M, {n} columns",
+            w.fit_and_predict,
+            "knn",
+            t.Table(f"points{n}", 10**6, t.points(n)),
+            2,
+        )
+        for n in (4, 8)
+    ),
+    Case(
+        "knn, 2,000 queries on 100,000, 16 columns",
+        w.fit_and_predict,
+        "knn",
+        t.Table("points16", 10**5, t.points(16), test_rows=2000),
+        1,
+    ),
     *(Case(f"knn, {table.name}", w.fit_and_predict, "knn", table) for table in (t.LETTER, t.PENDIGITS)),
     Case("knn, housing (R²)", w.fit_and_predict, "knn", t.HOUSING, settings={"regress": True}),
     *(Case(f"{algo} fit, 5M", w.fit, algo, M5, 2) for algo in ("logistic", "svm")),
     Case("mlp fit, pendigits", w.fit, "mlp", t.PENDIGITS),
     *(
-        Case(f"{algo} fit, {table.name}, {table.rows:,} rows", w.fit, algo, table, settings=DEPTH_8 if algo == "tree" else {})
+        Case(
+            f"{algo} fit, {table.name}, {table.rows:,} rows",
+            w.fit,
+            algo,
+            table,
+            settings=DEPTH_8 if algo == "tree" else {},
+        )
         for algo in ("nb", "tree")
         for table in (t.SMALL, t.WIDE, t.MANY_CLASSES, t.MANY_CATEGORIES)
     ),
@@ -81,7 +120,14 @@ CASES = [
     Case("Spark, nb fit, 1M", w.on_spark, "nb", M1, 2, "MLlib"),
     Case("Spark, tree fit, depth 8, 1M", w.on_spark, "tree", M1, 2, "MLlib", DEPTH_8),
     Case("50M, nb fit and predict in 500MB", partial(w.under_a_memory_limit, limit="500MB"), "nb", M50, peer=None),
-    Case("50M, tree (depth 8) fit and predict in 1GB", partial(w.under_a_memory_limit, limit="1GB"), "tree", M50, peer=None, settings=DEPTH_8),
+    Case(
+        "50M, tree (depth 8) fit and predict in 1GB",
+        partial(w.under_a_memory_limit, limit="1GB"),
+        "tree",
+        M50,
+        peer=None,
+        settings=DEPTH_8,
+    ),
 ]
 HEADER = """| work | peer | sqlclf, s | peer, s | ratio | target | accuracy | peer's | memory, MB | peer's |
 |---|---|--:|--:|--:|--:|--:|--:|--:|--:|"""
@@ -104,7 +150,9 @@ def time_side(case: Case, ours: bool, repeats: int) -> dict:
 
 
 def launch(number: int, side: str, repeats: int) -> dict:
-    environment = {name: value for name, value in os.environ.items() if not name.startswith(("OPENBLAS", "PYTHONDONTWRITE"))}
+    environment = {
+        name: value for name, value in os.environ.items() if not name.startswith(("OPENBLAS", "PYTHONDONTWRITE"))
+    }
     environment |= {"PYTHONPATH": str(w.ROOT / "tests"), "SPARK_LOCAL_IP": "127.0.0.1"}
     with tempfile.TemporaryDirectory() as folder:
         command = [sys.executable, Path(__file__).absolute(), "--one", str(number), side, "--repeats", str(repeats)]

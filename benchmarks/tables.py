@@ -48,10 +48,14 @@ class Table:
         count = self.rows if part == "train" else self.test_rows
         with pq.ParquetWriter(path, self.make(1, 0).schema) as writer:
             for start in range(0, count, PIECE):
-                writer.write_table(self.make(min(PIECE, count - start), start + (part == "test")), row_group_size=125_000)
+                writer.write_table(
+                    self.make(min(PIECE, count - start), start + (part == "test")), row_group_size=125_000
+                )
 
 
-def mixed(numbers: int = 16, texts: tuple[int, ...] = (3, 8, 20, 50), classes: int = 2) -> Callable[[int, int], pa.Table]:
+def mixed(
+    numbers: int = 16, texts: tuple[int, ...] = (3, 8, 20, 50), classes: int = 2
+) -> Callable[[int, int], pa.Table]:
     """A quarter of the numeric columns are skewed, and a quarter have gaps. The label is noisy, and partly not linear."""
 
     def make(rows: int, seed: int) -> pa.Table:
@@ -59,7 +63,9 @@ def mixed(numbers: int = 16, texts: tuple[int, ...] = (3, 8, 20, 50), classes: i
         z = random.normal(size=(numbers, rows))
         signal = fixed.normal(size=numbers) / np.sqrt(np.arange(1, numbers + 1)) @ z + z[0] * z[3] + np.sign(z[1] - 0.3)
         columns = {
-            f"x{at}": pa.array((np.exp(x) if at % 4 == 1 else x).round(5), mask=random.random(rows) < 0.05 * (at % 4 == 2))
+            f"x{at}": pa.array(
+                (np.exp(x) if at % 4 == 1 else x).round(5), mask=random.random(rows) < 0.05 * (at % 4 == 2)
+            )
             for at, x in enumerate(z)
         }
         for at, count in enumerate(texts):
@@ -87,7 +93,9 @@ def messages(rows: int, seed: int) -> pa.Table:
     label = random.integers(0, 2, rows)
     ranks = (30_000 ** random.random((rows, 15))).astype(int)
     ranks += label[:, None] * (random.random((rows, 15)) < 0.25) * (ranks % 2)
-    words = np.array([f"{'Word' if rank % 5 else 'w'}{rank}{',' * (rank % 7 == 0)}" for rank in range(30_002)], dtype=object)
+    words = np.array(
+        [f"{'Word' if rank % 5 else 'w'}{rank}{',' * (rank % 7 == 0)}" for rank in range(30_002)], dtype=object
+    )
     return pa.table({"text": list(map(" ".join, words[ranks].tolist())), "y": pa.array(["ham", "spam"]).take(label)})
 
 

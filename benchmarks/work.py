@@ -53,7 +53,9 @@ def fit(case, ours, suffix="parquet"):
         return lambda: _fit(case, path), _judge(case)
     load, fit_peer, quality = _peer(case)
     if suffix == "duckdb":
-        return lambda: fit_peer(duckdb.connect(path, read_only=True).execute("FROM train").fetch_df().pipe(_to_polars)), quality
+        return lambda: fit_peer(
+            duckdb.connect(path, read_only=True).execute("FROM train").fetch_df().pipe(_to_polars)
+        ), quality
     return lambda: fit_peer(load(path)), quality
 
 
@@ -76,7 +78,9 @@ def fit_against_pandas(case, ours):
         return pd.concat([numbers.fillna(numbers.mean()), codes], axis=1).to_numpy(), y.astype("category").cat.codes
 
     path, test = (case.table.path(part, "csv") for part in ("train", "test"))
-    return lambda: peers.ESTIMATORS[case.algo](16).fit(*encode(pd.read_csv(path))), lambda model: model.score(*encode(pd.read_csv(test)))
+    return lambda: peers.ESTIMATORS[case.algo](16).fit(*encode(pd.read_csv(path))), lambda model: model.score(
+        *encode(pd.read_csv(test))
+    )
 
 
 def predict(case, ours, route="python"):
@@ -95,8 +99,16 @@ def predict(case, ours, route="python"):
     command = [sys.executable, "-m", "sqlclf", "predict", path, "--keep", "", "--out", "scored.parquet"]
     connection = duckdb.connect("models.duckdb", read_only=True)
     connection.execute(f"CREATE TEMP VIEW rows AS FROM '{path}'")
-    query = model.to_sql("rows", keep=[]) if route == "export" else "SELECT prediction, confidence FROM sqlclf.predict_m('rows')"
-    work = partial(subprocess.run, command, check=True) if route == "command" else lambda: connection.sql(query).to_arrow_table()
+    query = (
+        model.to_sql("rows", keep=[])
+        if route == "export"
+        else "SELECT prediction, confidence FROM sqlclf.predict_m('rows')"
+    )
+    work = (
+        partial(subprocess.run, command, check=True)
+        if route == "command"
+        else lambda: connection.sql(query).to_arrow_table()
+    )
     return work, lambda _: _judge(case)(model)
 
 
@@ -135,9 +147,16 @@ def metrics(case, ours):
     from sklearn import metrics as m
 
     def work():
-        rows = pl.read_parquet(path, columns=["y", "p_class 1"] if "p_class 1" in pl.read_parquet_schema(path) else ["y", "p_class 0"])
+        rows = pl.read_parquet(
+            path, columns=["y", "p_class 1"] if "p_class 1" in pl.read_parquet_schema(path) else ["y", "p_class 0"]
+        )
         y, p = (rows["y"] == rows.columns[1][2:]).to_numpy(), rows[:, 1].to_numpy()
-        for metric in (m.confusion_matrix, m.balanced_accuracy_score, m.precision_recall_fscore_support, m.matthews_corrcoef):
+        for metric in (
+            m.confusion_matrix,
+            m.balanced_accuracy_score,
+            m.precision_recall_fscore_support,
+            m.matthews_corrcoef,
+        ):
             metric(y, p > 0.5)
         return m.log_loss(y, p), m.average_precision_score(y, p), m.roc_auc_score(y, p)
 
@@ -146,7 +165,11 @@ def metrics(case, ours):
 
 def whole_process(case, ours):
     path = ROOT / "examples/penguins.csv"
-    arguments = ["-m", "sqlclf", "fit", path, "--target", "species", "--algo", case.algo] if ours else ["-c", PENGUIN_SCRIPT, path]
+    arguments = (
+        ["-m", "sqlclf", "fit", path, "--target", "species", "--algo", case.algo]
+        if ours
+        else ["-c", PENGUIN_SCRIPT, path]
+    )
 
     def work():
         with tempfile.TemporaryDirectory() as folder:
@@ -175,12 +198,16 @@ def in_postgres(case, ours):
     atexit.register(server.close)
     connection = psycopg.connect(server.url(), autocommit=True)
     names = duckdb.sql(f"FROM '{case.table.path()}'").columns
-    connection.execute(f"CREATE TABLE train ({', '.join(name + (' float8' if name[0] == 'x' else ' text') for name in names)})")
+    connection.execute(
+        f"CREATE TABLE train ({', '.join(name + (' float8' if name[0] == 'x' else ' text') for name in names)})"
+    )
     with connection.cursor().copy("COPY train FROM STDIN (FORMAT csv, HEADER)") as copy:
         copy.write(Path(case.table.path(suffix="csv")).read_bytes())
     connection.execute("VACUUM ANALYZE train")
     if ours:
-        return lambda: sqlclf.fit(table="train", db=server.url(), target="y", algo=case.algo, **case.settings), _judge(case)
+        return lambda: sqlclf.fit(table="train", db=server.url(), target="y", algo=case.algo, **case.settings), _judge(
+            case
+        )
     import polars as pl
 
     _, fit_peer, quality = _peer(case)
@@ -215,6 +242,10 @@ def on_spark(case, ours):
         return Pipeline(stages=stages).fit(rows)
 
     def quality(model):
-        return model.transform(spark.read.parquet(case.table.path("test"))).selectExpr("avg(int(label = prediction))").first()[0]
+        return (
+            model.transform(spark.read.parquet(case.table.path("test")))
+            .selectExpr("avg(int(label = prediction))")
+            .first()[0]
+        )
 
     return work, quality

@@ -7,6 +7,7 @@ import json
 import math
 import re
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from functools import cache, cached_property
 from numbers import Integral, Real
 from pathlib import Path
@@ -14,6 +15,7 @@ from typing import Any
 
 import jinja2
 
+from sqlclf import __version__
 from sqlclf.errors import DataError, UsageError, suggest
 
 TEMPLATES = Path(__file__).parent / "sql"
@@ -44,14 +46,6 @@ def aliases(prefix: str, count: int) -> list[Sql]:
     return [alias(prefix, position) for position in range(count)]
 
 
-def lookup(table: Any, keys: Iterable[Any]) -> list[Any]:
-    return [table[key] for key in keys]
-
-
-def interleave(lists: Iterable[Iterable[Any]]) -> list[Any]:
-    return [item for group in zip(*lists) for item in group]
-
-
 def array_text(numbers: Iterable[float]) -> str:
     """The inside of an array written as text: engines read one string far faster than thousands of literals."""
     return ",".join(map(str, numbers))
@@ -76,6 +70,14 @@ def split_name(text: str) -> list[tuple[str, bool]]:
     if not parts:
         raise UsageError("A table's name cannot be empty.")
     return [(plain or ticked or quoted.replace('""', '"'), not plain) for quoted, ticked, plain in parts]
+
+
+class _Bytecode(jinja2.FileSystemBytecodeCache):
+    """Compiled templates lie beside Python's own bytecode and, like it, are optional."""
+
+    def dump_bytecode(self, bucket: jinja2.bccache.Bucket) -> None:
+        with suppress(OSError):
+            super().dump_bytecode(bucket)
 
 
 class Dialect:
@@ -158,7 +160,9 @@ class Dialect:
     @cached_property
     def _environment(self) -> jinja2.Environment:
         # As one template, so that the standard macros call the dialect's versions of each other.
-        all_macros = "".join((TEMPLATES / f"dialects/{name}.sql").read_text("utf-8") for name in ("standard", self.name))
+        all_macros = "".join(
+            (TEMPLATES / f"dialects/{name}.sql").read_text("utf-8") for name in ("standard", self.name)
+        )
         files = jinja2.FileSystemLoader([TEMPLATES / "dialects" / self.name, TEMPLATES])
         environment = jinja2.Environment(
             loader=jinja2.ChoiceLoader([jinja2.DictLoader({self.name: all_macros}), files]),
@@ -169,10 +173,11 @@ class Dialect:
             trim_blocks=True,
             lstrip_blocks=True,
             auto_reload=False,
+            bytecode_cache=_Bytecode(str(Path(__file__).parent / "__pycache__"), f"sql-{__version__}-%s"),
         )
         environment.filters["join"] = self.join
         shared = environment.globals
-        helpers = (alias, aliases, array_text, comment, interleave, lookup, positions_as_json, self.sum_of, words_as_text, zip)
+        helpers = (alias, aliases, array_text, comment, positions_as_json, self.sum_of, words_as_text, zip)
         shared.update({helper.__name__: helper for helper in helpers}, name=self.identifier, sql_literal=self.literal)
         macros = vars(environment.get_template(self.name).make_module(shared, shared=True))
         shared.update({name: macro for name, macro in macros.items() if not name.startswith("_")})

@@ -9,7 +9,13 @@ import numpy as np
 import pyarrow as pa
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import _check_sample_weight, check_consistent_length, check_is_fitted, column_or_1d, validate_data
+from sklearn.utils.validation import (
+    _check_sample_weight,
+    check_consistent_length,
+    check_is_fitted,
+    column_or_1d,
+    validate_data,
+)
 
 import sqlclf
 from sqlclf import algorithms
@@ -35,7 +41,9 @@ def _without_notes() -> Iterator[None]:
 class _Estimator(BaseEstimator):
     """`settings` are the algorithm's. They can also be given by name, here and in a search's grid."""
 
-    def __init__(self, algo: str = algorithms.DEFAULT, *, seed: int = 0, settings: Mapping[str, Any] | None = None, **named: Any) -> None:
+    def __init__(
+        self, algo: str = algorithms.DEFAULT, *, seed: int = 0, settings: Mapping[str, Any] | None = None, **named: Any
+    ) -> None:
         self.algo, self.seed, self.settings = algo, seed, {**(settings or {}), **named} if named else settings
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
@@ -44,7 +52,9 @@ class _Estimator(BaseEstimator):
     def set_params(self, **params: Any) -> Self:
         own = {name: params.pop(name) for name in ("algo", "seed", "settings") if name in params}
         super().set_params(**own)
-        if changed := {name: value for name, value in params.items() if (self.settings or {}).get(name, ...) is not value}:
+        if changed := {
+            name: value for name, value in params.items() if (self.settings or {}).get(name, ...) is not value
+        }:
             self.settings = {**(self.settings or {}), **changed}
         return self
 
@@ -60,7 +70,9 @@ class _Estimator(BaseEstimator):
         else:
             array = validate_data(self, X, reset=reset, dtype=np.float64, ensure_all_finite=False)
             table = pa.table(list(array.T), names=[""] * array.shape[1])
-        return table.rename_columns(list(getattr(self, "feature_names_in_", [f"x{at:04}" for at in range(table.num_columns)])))
+        return table.rename_columns(
+            list(getattr(self, "feature_names_in_", [f"x{at:04}" for at in range(table.num_columns)]))
+        )
 
     def _fit(self, table: pa.Table, y: np.ndarray, sample_weight: Any, **options: Any) -> Self:
         check_consistent_length(table, y)
@@ -95,7 +107,9 @@ class SQLClassifier(ClassifierMixin, _Estimator):
         self.classes_, codes = np.unique(y, return_inverse=True)
         number = {label: at for at, label in enumerate(self.classes_.tolist())}
         settings = {
-            name: {number.get(label, label): amount for label, amount in value.items()} if isinstance(value, Mapping) else value
+            name: {number.get(label, label): amount for label, amount in value.items()}
+            if isinstance(value, Mapping)
+            else value
             for name, value in (self.settings or {}).items()
         }
         return self._fit(table, codes, sample_weight, categorical=[TARGET], **settings)

@@ -76,4 +76,6 @@ def _note_case_variants(data: Dataset) -> None:
         for value in values:
             alike[str(value).casefold()].append(value)
         if variants := next((group for group in alike.values() if len(group) > 1), None):
-            data.engine.note(f"{name!r} has values that differ only in letter case, such as {listed(variants)}. They stay apart.")
+            data.engine.note(
+                f"{name!r} has values that differ only in letter case, such as {listed(variants)}. They stay apart."
+            )

@@ -95,7 +95,9 @@ def awkward(rows=120, seed=0):
             'say "hi"': gaps(np.array(COLOURS)[(y + random.integers(0, 3, rows)) % len(COLOURS)]),
             "rowid": (y + random.normal(size=rows) * 2).astype("float32"),
             "flag": gaps(random.random(rows) < (y + 1) / 6),
-            "when": pa.array([dt.datetime(2024, 1, 1) + dt.timedelta(hours=h) for h in hours], pa.timestamp("us", "UTC")),
+            "when": pa.array(
+                [dt.datetime(2024, 1, 1) + dt.timedelta(hours=h) for h in hours], pa.timestamp("us", "UTC")
+            ),
             "select": np.array(LABELS)[y],
         }
     )

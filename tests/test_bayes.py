@@ -17,8 +17,18 @@ import sqlclf
 gaussian_algos = pytest.mark.parametrize("algo", ["nb", "lda", "qda"])
 DAY = {"outlook": "sunny", "temperature": "cool", "humidity": "high", "windy": "true"}
 TAX = [
-    *[("yes", "single", 125, "no"), ("no", "married", 100, "no"), ("no", "single", 70, "no"), ("yes", "married", 120, "no")],
-    *[("no", "divorced", 95, "yes"), ("no", "married", 60, "no"), ("yes", "divorced", 220, "no"), ("no", "single", 85, "yes")],
+    *[
+        ("yes", "single", 125, "no"),
+        ("no", "married", 100, "no"),
+        ("no", "single", 70, "no"),
+        ("yes", "married", 120, "no"),
+    ],
+    *[
+        ("no", "divorced", 95, "yes"),
+        ("no", "married", 60, "no"),
+        ("yes", "divorced", 220, "no"),
+        ("no", "single", 85, "yes"),
+    ],
     *[("no", "married", 75, "no"), ("no", "single", 90, "yes")],
 ]
 
@@ -134,10 +144,14 @@ def test_qda_matches_scipy_and_marginalises_a_column_with_gaps():
 
     def expected(columns):
         parts = [x[y == k][:, columns] for k in range(3)]
-        logs = [multivariate_normal(p.mean(0), np.cov(p.T, bias=True)).logpdf(x[:, columns]) + np.log(len(p)) for p in parts]
+        logs = [
+            multivariate_normal(p.mean(0), np.cov(p.T, bias=True)).logpdf(x[:, columns]) + np.log(len(p)) for p in parts
+        ]
         return softmax(np.column_stack(logs), axis=1)
 
-    assert probabilities(sqlclf.fit(frame(x, y), target="y", algo="qda"), frame(x)) == approx(expected([0, 1, 2, 3]), abs=1e-9)
+    assert probabilities(sqlclf.fit(frame(x, y), target="y", algo="qda"), frame(x)) == approx(
+        expected([0, 1, 2, 3]), abs=1e-9
+    )
     gappy = x.copy()
     gappy[::7, 1] = np.nan
     model = sqlclf.fit(frame(gappy, y), target="y", algo="qda")
@@ -147,7 +161,9 @@ def test_qda_matches_scipy_and_marginalises_a_column_with_gaps():
 def test_full_shrinkage_is_naive_bayes_even_with_late_gaps():
     x, y = blobs(6000)
     x[5000::3, 1] = x[::5, 2] = np.nan
-    naive, shrunk = (sqlclf.fit(frame(x, y), target="y", **how) for how in ({"algo": "nb"}, {"algo": "qda", "reg_param": 1}))
+    naive, shrunk = (
+        sqlclf.fit(frame(x, y), target="y", **how) for how in ({"algo": "nb"}, {"algo": "qda", "reg_param": 1})
+    )
     assert probabilities(shrunk, frame(x)) == approx(probabilities(naive, frame(x)), abs=1e-9)
 
 

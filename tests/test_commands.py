@@ -18,7 +18,7 @@ import sqlclf
 from sqlclf.engines import duckdb as duckdb_engine
 
 NB = ("--target", "play", "--algo", "nb")
-COMMANDS = "fit predict evaluate cv split rank show explain export report models use drop algos".split()
+COMMANDS = ["fit", "predict", "evaluate", "cv", "split", "rank", "show", "explain", "export", "report", "models", "use", "drop", "algos"]
 
 
 @pytest.mark.parametrize("command", COMMANDS)
@@ -29,7 +29,9 @@ def test_help_has_examples(cli, command):
 def test_version_and_completion(cli):
     assert cli("--version").stdout == f"sqlclf {sqlclf.__version__}\n"
     words = {"_SQLCLF_COMPLETE": "complete_bash", "COMP_WORDS": "sqlclf fit --targ", "COMP_CWORD": "2"}
-    completed = subprocess.run([sys.executable, "-m", "sqlclf"], env=os.environ | words, capture_output=True, text=True, check=False)
+    completed = subprocess.run(
+        [sys.executable, "-m", "sqlclf"], env=os.environ | words, capture_output=True, text=True, check=False
+    )
     assert "--target-sql" in completed.stdout
 
 
@@ -99,7 +101,9 @@ def test_versions(cli, weather, warehouse):
 def test_the_macro_follows_the_current_version(cli):
     def predicted():
         with duckdb.connect("sqlclf.duckdb") as connection:  # whose name is also the schema's
-            return connection.execute("CREATE TEMP TABLE t AS SELECT 1 AS x0; FROM sqlclf.sqlclf.\"predict_my model\"('t')").fetchall()[0][1]
+            return connection.execute(
+                "CREATE TEMP TABLE t AS SELECT 1 AS x0; FROM sqlclf.sqlclf.\"predict_my model\"('t')"
+            ).fetchall()[0][1]
 
     for labels in ("AB", "BA"):
         fit(list(zip([1, 9], labels)), "nb", model="my model", store="sqlclf.duckdb")
@@ -179,11 +183,18 @@ def test_into_a_table(cli, warehouse):
     assert "--append or --replace" in cli(*into, code=1).stderr
     cli(*into, "--append")
     assert len(scored()) == 4
-    assert "no rows" in cli(*predict, "--query", "SELECT * FROM leads WHERE x0 < 0", "--into", "scored_leads", "--replace", code=1).stderr
+    assert (
+        "no rows"
+        in cli(
+            *predict, "--query", "SELECT * FROM leads WHERE x0 < 0", "--into", "scored_leads", "--replace", code=1
+        ).stderr
+    )
     assert len(scored()) == 4
     cli(*into, "--replace")
     assert scored() == [("A", "leads@1"), ("B", "leads@1")]
-    assert "is the input" in cli(*predict, "--query", "SELECT * FROM leads", "--into", "leads", "--replace", code=1).stderr
+    assert (
+        "is the input" in cli(*predict, "--query", "SELECT * FROM leads", "--into", "leads", "--replace", code=1).stderr
+    )
     cli(*predict, "--table", "leads", "--out", "leads.csv")
     assert sorted(Path("leads.csv").read_text().splitlines())[0].startswith("1,A,A,")
 

@@ -11,7 +11,20 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 import pytest
-from helpers import ALGOS, LABELS, QUICK, REGRESSORS, awkward, blobs, fit, frame, probabilities, same_model, same_scores, score
+from helpers import (
+    ALGOS,
+    LABELS,
+    QUICK,
+    REGRESSORS,
+    awkward,
+    blobs,
+    fit,
+    frame,
+    probabilities,
+    same_model,
+    same_scores,
+    score,
+)
 
 import sqlclf
 from sqlclf.engines.base import Engine
@@ -21,7 +34,9 @@ TRAIN = awkward()
 NEW = pa.concat_tables(
     [
         awkward(40, seed=1),
-        pa.Table.from_pylist([{"key": 9001}, {"key": 9002, 'say "hi"': "unseen", "order": 1e300, "a.b": -(10**15)}], TRAIN.schema),
+        pa.Table.from_pylist(
+            [{"key": 9001}, {"key": 9002, 'say "hi"': "unseen", "order": 1e300, "a.b": -(10**15)}], TRAIN.schema
+        ),
     ]
 ).drop_columns("select")
 SMALL = QUICK | {name: {"max_depth": 3} for name in ("tree", "id3", "c45")}
@@ -175,7 +190,9 @@ def test_weights_count_as_repeats(algo):
 def test_class_weight_favours_a_class(algo):
     x, y = blobs(200, 2, classes=2, seed=3)
     means = [
-        probabilities(sqlclf.fit(frame(x, y), target="y", algo=algo, class_weight=weight, **SMALL.get(algo, {})), frame(x))[:, 1].mean()
+        probabilities(
+            sqlclf.fit(frame(x, y), target="y", algo=algo, class_weight=weight, **SMALL.get(algo, {})), frame(x)
+        )[:, 1].mean()
         for weight in (None, {1: 8})
     ]
     assert means[1] > means[0] + 0.02
@@ -201,11 +218,15 @@ def test_training_rows_stay_in_the_database(algo, monkeypatch):
 
 @every_algo
 def test_scores_more_than_the_memory_limit(algo):
-    duckdb.execute("COPY (SELECT i % 97 AS a, i % 5 AS b, repeat('x', 200) || i AS note, i % 97 > 40 AS y FROM range(600000) t(i)) TO 'big.parquet'")
+    duckdb.execute(
+        "COPY (SELECT i % 97 AS a, i % 5 AS b, repeat('x', 200) || i AS note, i % 97 > 40 AS y FROM range(600000) t(i)) TO 'big.parquet'"
+    )
     limits = {"memory_limit": "120MB", "threads": 1}
     model = sqlclf.fit("big.parquet", target="y", exclude="note", algo=algo, **SMALL.get(algo, {}), **limits)
     model.predict("big.parquet").write("scored.parquet")
-    assert duckdb.execute("SELECT count(*), avg((y = prediction)::int) > 0.95 FROM 'scored.parquet'").fetchall() == [(600000, True)]
+    assert duckdb.execute("SELECT count(*), avg((y = prediction)::int) > 0.95 FROM 'scored.parquet'").fetchall() == [
+        (600000, True)
+    ]
 
 
 @every_algo

@@ -30,13 +30,21 @@ def column(path, name):
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
 @settings(max_examples=25)
-@given(st.integers(0, 10**6), st.integers(2, 4), st.sampled_from(["nb", "tree"]), st.booleans(), st.sampled_from([0.5, 2.0]))
+@given(
+    st.integers(0, 10**6),
+    st.integers(2, 4),
+    st.sampled_from(["nb", "tree"]),
+    st.booleans(),
+    st.sampled_from([0.5, 2.0]),
+)
 def test_metrics_equal_scikit_learns(seed, classes, algo, weighted, beta):
     x, y = blobs(260, 2, classes, seed)
     model = sqlclf.fit(frame(x[:160], y[:160]), target="y", algo=algo, **({"max_depth": 2} if algo == "tree" else {}))
     x, y = x[160:], y[160:]
     weights = {"sample_weight": np.random.default_rng(seed).uniform(0.1, 3, 100) if weighted else np.ones(100)}
-    result = model.evaluate(frame(x, y).append_column("w", [weights["sample_weight"]]), weight="w" if weighted else None, beta=beta)
+    result = model.evaluate(
+        frame(x, y).append_column("w", [weights["sample_weight"]]), weight="w" if weighted else None, beta=beta
+    )
     shares = probabilities(model, frame(x))
     said = shares.argmax(axis=1)
 
@@ -46,7 +54,9 @@ def test_metrics_equal_scikit_learns(seed, classes, algo, weighted, beta):
     assert (result.mcc or 0) == approx(metrics.matthews_corrcoef(y, said, **weights))
     assert result.log_loss == approx(metrics.log_loss(y, shares, **weights))
     for average in ("macro", "weighted"):
-        expected = metrics.precision_recall_fscore_support(y, said, beta=beta, average=average, zero_division=np.nan, **weights)
+        expected = metrics.precision_recall_fscore_support(
+            y, said, beta=beta, average=average, zero_division=np.nan, **weights
+        )
         assert [getattr(result, average)[name] for name in ("precision", "recall", "fbeta")] == approx(expected[:3])
     for label in range(classes):
         rates = result.per_class[str(label)]
@@ -79,7 +89,9 @@ def test_regression_metrics_equal_scikit_learns():
 def test_auc_with_ties_whichever_label_sorts_first():
     assert scorer(0, 1).evaluate(table((0.9, 1), (0.5, 0), (0.5, 1), (0.1, 0))).auc == 0.875
     for other in ("stay", "active"):
-        assert scorer(other, "churn").evaluate(table((0.9, "churn"), (0.8, "churn"), (0.2, other), (0.1, other))).auc == 1
+        assert (
+            scorer(other, "churn").evaluate(table((0.9, "churn"), (0.8, "churn"), (0.2, other), (0.1, other))).auc == 1
+        )
 
 
 def test_auc_of_one_class_is_null_with_the_reason():
@@ -90,7 +102,11 @@ def test_auc_of_one_class_is_null_with_the_reason():
 
 def test_an_unknown_label_is_an_error():
     result = fit([(1, "A"), (9, "B")], "nb").evaluate(table((1, "A"), (1, "A"), (1, "C")))
-    assert result.confusion == {"A": {"A": 2, "B": 0, "C": 0}, "B": {"A": 0, "B": 0, "C": 0}, "C": {"A": 1, "B": 0, "C": 0}}
+    assert result.confusion == {
+        "A": {"A": 2, "B": 0, "C": 0},
+        "B": {"A": 0, "B": 0, "C": 0},
+        "C": {"A": 1, "B": 0, "C": 0},
+    }
 
 
 def test_imbalance_and_training_rows_are_pointed_out():
@@ -108,12 +124,18 @@ def test_costs_decide_by_every_route(cli):
     model = sqlclf.fit(rows, target="y", cost="costs.csv", model="m", **UNPRUNED)
     assert [score(model, tenths)["prediction"] for tenths in (1, 3)] == ["no", "yes"]
     assert score(model, 3)["confidence"] == approx(0.3)
-    assert sqlclf.load("m").evaluate(rows).cost < plain.evaluate(rows, cost="costs.csv").cost == approx((4 * 15 + 10) / 110)
+    assert (
+        sqlclf.load("m").evaluate(rows).cost
+        < plain.evaluate(rows, cost="costs.csv").cost
+        == approx((4 * 15 + 10) / 110)
+    )
     with duckdb.connect("models.duckdb") as connection:
         connection.execute("CREATE TEMP TABLE t AS SELECT 3 AS x0")
         for query in ("FROM sqlclf.predict_m('t')", model.to_sql("t")):
             assert connection.execute(query).fetchall()[0][1] == "yes"
-    assert "'maybe', which is not a class" in str(pytest.raises(sqlclf.DataError, plain.evaluate, rows, cost={("maybe", "no"): 2}).value)
+    assert "'maybe', which is not a class" in str(
+        pytest.raises(sqlclf.DataError, plain.evaluate, rows, cost={("maybe", "no"): 2}).value
+    )
 
 
 def test_costs_of_many_classes():
@@ -127,9 +149,18 @@ def test_costs_of_many_classes():
 
 def test_a_threshold_needs_no_refit():
     model = scorer("no", "yes")
-    assert [score(model, 0.3, threshold=threshold)["prediction"] for threshold in (None, 0.3, 0.31)] == ["no", "yes", "no"]
+    assert [score(model, 0.3, threshold=threshold)["prediction"] for threshold in (None, 0.3, 0.31)] == [
+        "no",
+        "yes",
+        "no",
+    ]
     assert model.evaluate(table((0.3, "yes")), threshold=0.2).accuracy == 1
-    assert duckdb.execute(f"CREATE OR REPLACE VIEW t AS SELECT 0.3 AS x0; {model.to_sql('t', threshold=0.2)}").fetchall()[0][1] == "yes"
+    assert (
+        duckdb.execute(f"CREATE OR REPLACE VIEW t AS SELECT 0.3 AS x0; {model.to_sql('t', threshold=0.2)}").fetchall()[
+            0
+        ][1]
+        == "yes"
+    )
 
 
 def test_a_split_is_exact_stratified_and_seeded():
@@ -151,8 +182,12 @@ def test_a_key_fixes_the_split_on_every_engine(warehouse):
     warehouse.load("whole", rows.take(list(range(119, -1, -1))))
     for key in ("key", "name"):
         sqlclf.split(rows, target="select", key=key, train="a.parquet", test="b.parquet")
-        sqlclf.split(table="whole", db=warehouse.db, target="select", key=key, train="part_a", test="part_b", replace=True)
-        assert sorted(row["key"] for row in warehouse.run("SELECT key FROM part_b")) == sorted(column("b.parquet", "key"))
+        sqlclf.split(
+            table="whole", db=warehouse.db, target="select", key=key, train="part_a", test="part_b", replace=True
+        )
+        assert sorted(row["key"] for row in warehouse.run("SELECT key FROM part_b")) == sorted(
+            column("b.parquet", "key")
+        )
 
 
 def test_a_split_keeps_cells_as_written_and_rows_without_a_label():
@@ -163,7 +198,13 @@ def test_a_split_keeps_cells_as_written_and_rows_without_a_label():
 
 
 def test_groups_and_times_stay_together():
-    rows = pa.table({"g": [f"g{at % 23}" for at in range(200)], "t": [at * 7 % 200 // 9 for at in range(200)], "y": list("AB") * 100})
+    rows = pa.table(
+        {
+            "g": [f"g{at % 23}" for at in range(200)],
+            "t": [at * 7 % 200 // 9 for at in range(200)],
+            "y": list("AB") * 100,
+        }
+    )
     sqlclf.split(rows, target="y", group="g", train="a.csv", test="b.csv")
     assert not set(column("a.csv", "g")) & set(column("b.csv", "g"))
     assert len(column("b.csv", "g")) == approx(40, abs=5)
@@ -176,7 +217,10 @@ def test_folds_by_group_and_time_do_not_leak():
     random = np.random.default_rng(0)
     group = np.repeat(np.arange(60), 5)
     rows = pa.table({"g": group, "x": random.normal(size=60)[group], "y": random.integers(0, 2, 60)[group]})
-    accuracy = {g: sqlclf.cross_validate(rows, target="y", features="x", group=g, **UNPRUNED).best["mean"]["accuracy"] for g in (None, "g")}
+    accuracy = {
+        g: sqlclf.cross_validate(rows, target="y", features="x", group=g, **UNPRUNED).best["mean"]["accuracy"]
+        for g in (None, "g")
+    }
     assert accuracy[None] > 0.95 and accuracy["g"] < 0.7
     timed = pa.table({"t": np.arange(120) // 2, "x": np.arange(120.0) / 7, "y": np.arange(120) // 10})
     board = sqlclf.cross_validate(timed, target="y", time="t", algo="nb")
@@ -191,8 +235,12 @@ def test_leave_one_out_with_a_class_of_one_row():
 
 def test_leave_one_out_equals_scikit_learns():
     x, y = blobs(40)
-    expected = -cross_val_score(GaussianNB(var_smoothing=0), x, y, cv=LeaveOneOut(), scoring=lambda m, x, y: m.predict_log_proba(x)[0, y[0]])
-    assert sqlclf.cross_validate(frame(x, y), target="y", algo="nb", folds="loo").best["mean"]["log_loss"] == approx(expected.mean())
+    expected = -cross_val_score(
+        GaussianNB(var_smoothing=0), x, y, cv=LeaveOneOut(), scoring=lambda m, x, y: m.predict_log_proba(x)[0, y[0]]
+    )
+    assert sqlclf.cross_validate(frame(x, y), target="y", algo="nb", folds="loo").best["mean"]["log_loss"] == approx(
+        expected.mean()
+    )
 
 
 @pytest.mark.parametrize(("algo", "statistics"), [("nb", "features/moments"), ("qda", "gaussian/products")])
@@ -207,7 +255,9 @@ def test_additive_models_scan_once_for_all_folds(algo, statistics, monkeypatch):
 @pytest.mark.parametrize("algo", ALGOS)
 def test_shuffled_labels_give_chance(algo):
     x, y = blobs(400, 3, classes=2)
-    rows = frame(x, np.random.default_rng(0).permutation(y)).append_column("tag", [np.arange(400).astype(str).astype("U2")])
+    rows = frame(x, np.random.default_rng(0).permutation(y)).append_column(
+        "tag", [np.arange(400).astype(str).astype("U2")]
+    )
     best = sqlclf.cross_validate(rows, target="y", algo=algo, folds=3, **QUICK.get(algo, {})).best
     assert best["mean"]["accuracy"] == approx(0.5, abs=0.09)
 
@@ -254,4 +304,6 @@ def test_a_leak_is_pointed_out(algo):
     x, y = blobs(500, 2, classes=2, seed=3)
     honest = frame(x + np.random.default_rng(0).normal(size=x.shape), y)
     assert "leak" not in " ".join(sqlclf.fit(honest, target="y", algo=algo).notes)
-    assert "leak: 'refund'" in " ".join(sqlclf.fit(honest.append_column("refund", [y * (9 + x[:, 0])]), target="y", algo=algo).notes)
+    assert "leak: 'refund'" in " ".join(
+        sqlclf.fit(honest.append_column("refund", [y * (9 + x[:, 0])]), target="y", algo=algo).notes
+    )

@@ -69,7 +69,19 @@ def test_a_save_that_is_cut_short_adds_nothing(warehouse, number, scratch):
     place, arguments = {"store": warehouse.db, "schema": schema}, ["--store", warehouse.db, "--schema", schema]
     fit([(1, "A"), (9, "B")], "nb", model=schema, **place)
     before = warehouse.objects()
-    sabotaged(number, f"{schema}_v2_classes", "fit", PENGUINS, "--target", "species", "--algo", "nb", "--model", schema, *arguments)
+    sabotaged(
+        number,
+        f"{schema}_v2_classes",
+        "fit",
+        PENGUINS,
+        "--target",
+        "species",
+        "--algo",
+        "nb",
+        "--model",
+        schema,
+        *arguments,
+    )
     assert versions(**place) == [1]
     assert sqlclf.load(**place).classes == ["A", "B"]
     if number == signal.SIGINT or warehouse.dialect != "spark":
@@ -95,7 +107,9 @@ def test_a_killed_fit_or_predict_is_cleared_up_by_the_next_run(scratch):
 def test_a_killed_replace_keeps_the_old_rows(engine, request):
     warehouse = request.getfixturevalue(engine)
     warehouse.load("to_score", table((1, "A"), (9, "B")))
-    sqlclf.fit(table="to_score", db=warehouse.db, store="models.duckdb", target="y").predict(table="to_score").into("kept")
+    sqlclf.fit(table="to_score", db=warehouse.db, store="models.duckdb", target="y").predict(table="to_score").into(
+        "kept"
+    )
     arguments = ["--db", warehouse.db, "--store", "models.duckdb", "--table", "to_score", "--into", "kept", "--replace"]
     sabotaged(signal.SIGKILL, "DELETE FROM", "predict", *arguments)
     assert len(warehouse.run("SELECT * FROM kept")) == 2
@@ -109,7 +123,10 @@ def test_a_full_disk():
     duckdb.execute(f"COPY (FROM read_csv('{PENGUINS}', nullstr = 'NA')) TO 'p.parquet'")
     sqlclf.fit("p.parquet", target="species", model="m")
     Path("scored.csv").write_text("precious")
-    for arguments in (["fit", "p.parquet", "--target", "species", "--model", "m"], ["predict", "p.parquet", "--out", "scored.csv"]):
+    for arguments in (
+        ["fit", "p.parquet", "--target", "species", "--model", "m"],
+        ["predict", "p.parquet", "--out", "scored.csv"],
+    ):
         done = run(*arguments, preexec_fn=fill_disk)
         assert (done.returncode, "File too large" in done.stderr, "Traceback" in done.stderr) == (1, True, False)
     assert (versions(), Path("scored.csv").read_text()) == ([1], "precious")
@@ -129,11 +146,18 @@ def test_eight_fits_at_once_with_readers(engine, request, weather):
 
 def test_the_callers_duckdb_transaction_and_settings_are_left_alone():
     connection = duckdb.connect("shop.duckdb")
-    connection.execute("SET preserve_insertion_order = false; SET threads = 1; BEGIN; CREATE TABLE mine AS SELECT i AS x, i > 4 AS y FROM range(10) t(i)")
+    connection.execute(
+        "SET preserve_insertion_order = false; SET threads = 1; BEGIN; CREATE TABLE mine AS SELECT i AS x, i > 4 AS y FROM range(10) t(i)"
+    )
     state = "SELECT (SELECT list((name, value) ORDER BY name) FROM duckdb_settings()), (SELECT count(*) FROM information_schema.tables WHERE table_schema <> 'sqlclf')"
     before = connection.execute(state).fetchall()
     Path("ragged.csv").write_text("x,y\n1,a\n2,b,c\n")
-    for bad in ({"table": "absent"}, {"query": "SELEC"}, {"query": "SELECT nothing FROM mine"}, {"source": "ragged.csv"}):
+    for bad in (
+        {"table": "absent"},
+        {"query": "SELEC"},
+        {"query": "SELECT nothing FROM mine"},
+        {"source": "ragged.csv"},
+    ):
         with pytest.raises(sqlclf.SqlclfError):
             sqlclf.fit(db=connection, target="y", **bad)
     model = sqlclf.fit(table="mine", db=connection, target="y", model="m", threads=2, memory_limit="300MB")
@@ -147,13 +171,21 @@ def test_a_file_that_this_process_has_open_is_shared():
     with duckdb.connect("shop.duckdb") as connection:
         connection.execute("CREATE TABLE t AS SELECT i AS x, i > 4 AS y FROM range(10) t(i)")
         sqlclf.fit(table="t", db="shop.duckdb", target="y", model="m")
-        assert connection.execute("SELECT count(*) FROM sqlclf.predict_m('t') WHERE y = prediction").fetchall() == [(10,)]
+        assert connection.execute("SELECT count(*) FROM sqlclf.predict_m('t') WHERE y = prediction").fetchall() == [
+            (10,)
+        ]
 
 
-NAMES = st.sampled_from(["y0", "label", "w", "id", "f0", "value", "node", "features", "a b", "é'\"`", "--", "{{x}}", "\\", "1"])
-NUMBERS = st.sampled_from([None, 0.0, -0.0, 1.0, 1 + 2**-52, -3.5, 1e-300, 1e15, 1.7e308, -1.7e308, float("nan"), float("inf")])
+NAMES = st.sampled_from(
+    ["y0", "label", "w", "id", "f0", "value", "node", "features", "a b", "é'\"`", "--", "{{x}}", "\\", "1"]
+)
+NUMBERS = st.sampled_from(
+    [None, 0.0, -0.0, 1.0, 1 + 2**-52, -3.5, 1e-300, 1e15, 1.7e308, -1.7e308, float("nan"), float("inf")]
+)
 WORDS = st.sampled_from([None, "", " ", "a", "A", "it's", "a\nb", "--", "*/", "😀", "NULL", "\\"])
-CELLS = st.sampled_from([NUMBERS, WORDS, st.sampled_from([None, True, False]), st.integers(-(2**63), 2**63 - 1), st.dates()])
+CELLS = st.sampled_from(
+    [NUMBERS, WORDS, st.sampled_from([None, True, False]), st.integers(-(2**63), 2**63 - 1), st.dates()]
+)
 
 
 @st.composite

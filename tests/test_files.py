@@ -20,7 +20,13 @@ import sqlclf
 
 HEADER = ["town", "orders", "paid", "since", "left"]
 ROWS = [
-    [["Zürich", "Málaga", "São Paulo"][at % 3], at % 7 + 1, 40.25 + 333.5 * at, dt.date(2023, at % 12 + 1, 13 + at), "no" if at % 5 < 3 else "yes"]
+    [
+        ["Zürich", "Málaga", "São Paulo"][at % 3],
+        at % 7 + 1,
+        40.25 + 333.5 * at,
+        dt.date(2023, at % 12 + 1, 13 + at),
+        "no" if at % 5 < 3 else "yes",
+    ]
     for at in range(15)
 ]
 
@@ -137,14 +143,26 @@ def test_standard_input_and_no_header(cli):
 @pytest.mark.parametrize(
     ("content", "message", "option"),
     [
-        (CLEAN.replace("40.25", "about 40"), "'paid' holds numbers.*'about 40'.*--na.*--categorical", {"numeric": "paid"}),
+        (
+            CLEAN.replace("40.25", "about 40"),
+            "'paid' holds numbers.*'about 40'.*--na.*--categorical",
+            {"numeric": "paid"},
+        ),
         (CLEAN.replace("2023-01-13", "soon"), "'since' holds dates.*'soon'", {"na": ["soon"]}),
         (text(";", lambda value: f"{value % 9 + 1:.3f}"), "ambiguous.*--decimal", {"decimal": ","}),
-        (text(date=lambda date: f"{date.month}/{date.day % 12 + 1}/2024"), "day first or month first", {"date_order": "mdy"}),
+        (
+            text(date=lambda date: f"{date.month}/{date.day % 12 + 1}/2024"),
+            "day first or month first",
+            {"date_order": "mdy"},
+        ),
         (CLEAN + "Bern,1,2.5,2024-01-01,no,,extra\n", "more cells than the header.*Bern", None),
         (CLEAN.replace("Málaga", '"Málaga', 1), "quote", None),
         (CLEAN + "Bern,1,2.5,2024-01-01,Total\n", "row of totals", None),
-        (CLEAN.encode("ascii", "ignore") + REST.encode("ascii", "ignore") * 2200 + REST.encode("cp1252"), "--encoding", {"encoding": "cp1252"}),
+        (
+            CLEAN.encode("ascii", "ignore") + REST.encode("ascii", "ignore") * 2200 + REST.encode("cp1252"),
+            "--encoding",
+            {"encoding": "cp1252"},
+        ),
         (gzip.compress(CLEAN.encode())[:-20], "damaged gzip", None),
         (b"PAR1" + bytes(100), "damaged", None),
         (bytes(range(256)) * 9, "not Parquet, CSV", None),
@@ -166,7 +184,8 @@ def test_another_column_settles_a_doubt():
 
 
 @pytest.mark.parametrize(
-    ("early", "late", "mean"), [("1", "0.4", 0.4), ("1", '"1,250.5"', 1250.5), ("", "7", 7), ("1.5", "(2.5)", -2.5), ("1", "50%", 0.5)]
+    ("early", "late", "mean"),
+    [("1", "0.4", 0.4), ("1", '"1,250.5"', 1250.5), ("", "7", 7), ("1.5", "(2.5)", -2.5), ("1", "50%", 0.5)],
 )
 def test_types_come_from_all_rows(early, late, mean):
     model = nb(saved("x,y\n" + f"{early},a\n" * 30_000 + f"{late},b\n9.5,a\n"), "y")
@@ -201,7 +220,9 @@ def test_the_models_roles_decide_at_scoring_time():
     scored = model.predict(saved("SEX,Code,day,cost\nF,007,, 1.50\n", "one.csv"))
     assert list(scored.to_arrow().to_pylist()[0].values())[:5] == ["F", "007", None, " 1.50", "yes"]
     assert not any("unseen" in note for note in scored.notes)
-    assert answers(model, pa.table({"sex": [None], "code": [None], "day": [float("nan")]}))[0]["p_yes"] == pytest.approx(2 / 3)
+    assert answers(model, pa.table({"sex": [None], "code": [None], "day": [float("nan")]}))[0][
+        "p_yes"
+    ] == pytest.approx(2 / 3)
 
 
 def test_booleans_match_however_they_were_written():
@@ -273,7 +294,10 @@ def test_folders_globs_and_hive_partitions(suffix):
 
 def test_identifiers_are_left_out_from_100_rows():
     def source(rows):
-        return saved(",customer_id,name,x,y\n" + "".join(f"{at},{at * 97},n{at},{at**2 * 7 + 0.5},{at % 2}\n" for at in range(rows)))
+        return saved(
+            ",customer_id,name,x,y\n"
+            + "".join(f"{at},{at * 97},n{at},{at**2 * 7 + 0.5},{at % 2}\n" for at in range(rows))
+        )
 
     assert list(roles(nb(source(6000), "y")).values()) == ["identifier"] * 3 + ["numeric", "target"]
     assert "identifier" not in roles(nb(source(99), "y")).values()

@@ -17,7 +17,24 @@ from sklearn.svm import LinearSVC
 import sqlclf
 
 linear = pytest.mark.parametrize("algo", ["logistic", "svm"])
-WORDS = ["free", "Prize", "win", "CAFÉ", "naïve", "über", "Москва", "ΟΔΟΣ", "lunch", "see", "you", "at", "42", "it's", "a", "東京"]
+WORDS = [
+    "free",
+    "Prize",
+    "win",
+    "CAFÉ",
+    "naïve",
+    "über",
+    "Москва",
+    "ΟΔΟΣ",
+    "lunch",
+    "see",
+    "you",
+    "at",
+    "42",
+    "it's",
+    "a",
+    "東京",
+]
 
 
 def coefficients(model):
@@ -37,7 +54,9 @@ def exact_logistic(**settings):
 def messages(rows=120, seed=0):
     random = np.random.default_rng(seed)
     y = random.integers(0, 2, rows)
-    texts = [" ".join(random.choice(WORDS[label * 5 :][:11], 8)) + random.choice(["!", " ,win-win", "…"]) for label in y]
+    texts = [
+        " ".join(random.choice(WORDS[label * 5 :][:11], 8)) + random.choice(["!", " ,win-win", "…"]) for label in y
+    ]
     return pa.table({"key": range(rows), "text": texts, "y": y})
 
 
@@ -77,10 +96,18 @@ def test_thousands_of_categories_and_weights():
     random = np.random.default_rng(0)
     tags, x, weights = random.integers(0, 2500, 15_000), random.normal(size=(15_000, 1)), random.uniform(0.5, 2, 15_000)
     y = x[:, 0] + np.sin(tags) + random.normal(size=15_000) > 0
-    model = sqlclf.fit(pa.table({"a": x[:, 0], "b": tags, "w": weights, "y": y}), target="y", weight="w", categorical="b", algo="logistic")
+    model = sqlclf.fit(
+        pa.table({"a": x[:, 0], "b": tags, "w": weights, "y": y}),
+        target="y",
+        weight="w",
+        categorical="b",
+        algo="logistic",
+    )
     from scipy.sparse import hstack
 
-    design = hstack([StandardScaler().fit(x, sample_weight=weights).transform(x), OneHotEncoder().fit_transform(tags[:, None])])
+    design = hstack(
+        [StandardScaler().fit(x, sample_weight=weights).transform(x), OneHotEncoder().fit_transform(tags[:, None])]
+    )
     assert coefficients(model) == approx(of(exact_logistic().fit(design, y, weights)), abs=1e-3)
 
 
@@ -92,9 +119,14 @@ def test_three_classes_on_a_line(algo):
 
 def test_very_low_one_vs_rest_scores_stay_finite():
     model = fit([(1, "A"), (5, "B"), (9, "C")], "logistic", multiclass="ovr")
-    rows = [row._replace(coefficient=-800.0 - 100 * row.class_id if row.feature is None else 0.0) for row in model.fitted.parameters["coefficients"]]
+    rows = [
+        row._replace(coefficient=-800.0 - 100 * row.class_id if row.feature is None else 0.0)
+        for row in model.fitted.parameters["coefficients"]
+    ]
     model.fitted = replace(model.fitted, parameters={**model.fitted.parameters, "coefficients": rows})
-    assert [score(model, 5)[f"p_{label}"] for label in "ABC"] == approx([1, np.exp(-100), np.exp(-200)], rel=1e-9, abs=0)
+    assert [score(model, 5)[f"p_{label}"] for label in "ABC"] == approx(
+        [1, np.exp(-100), np.exp(-200)], rel=1e-9, abs=0
+    )
 
 
 @linear
@@ -114,7 +146,9 @@ def test_shares_of_the_log_odds_are_the_terms():
     model = sqlclf.fit(frame(x, y), target="y", algo="logistic")
     explained, (intercept, *slopes) = model.explain(frame(x)).to_dict()["rows"][0], coefficients(model)[0]
     sign = 1 if explained["prediction"] == "1" else -1
-    assert [explained["shares"][name] for name in frame(x).column_names] == approx(sign * StandardScaler().fit_transform(x)[0] * slopes)
+    assert [explained["shares"][name] for name in frame(x).column_names] == approx(
+        sign * StandardScaler().fit_transform(x)[0] * slopes
+    )
     assert explained["base"] == approx(sign * intercept)
 
 
@@ -149,13 +183,17 @@ def test_text_logistic_is_tf_idf():
     words = TfidfVectorizer().fit(rows["text"].to_pylist())
     expected = exact_logistic().fit(words.transform(rows["text"].to_pylist()), rows["y"])
     model = sqlclf.fit(rows, target="y", key="key", text="text", algo="logistic")
-    assert probabilities(model, new) == approx(expected.predict_proba(words.transform(new["text"].to_pylist())), abs=1e-5)
+    assert probabilities(model, new) == approx(
+        expected.predict_proba(words.transform(new["text"].to_pylist())), abs=1e-5
+    )
 
 
 @pytest.mark.parametrize("algo", ["nb", "logistic"])
 def test_text_beside_other_columns_on_every_engine(warehouse, algo):
     rows = messages(40).append_column("size", [np.arange(40) % 7])
-    rows = pa.concat_tables([rows, pa.Table.from_pylist([{"key": 99, "y": 0}, {"key": 98, "text": "zzz", "y": 1}], rows.schema)])
+    rows = pa.concat_tables(
+        [rows, pa.Table.from_pylist([{"key": 99, "y": 0}, {"key": 98, "text": "zzz", "y": 1}], rows.schema)]
+    )
     warehouse.load("messages", rows)
     settings = {"target": "y", "key": "key", "text": "text", "algo": algo, "max_features": 12}
     local, remote = sqlclf.fit(rows, **settings), sqlclf.fit(table="messages", db=warehouse.db, **settings)

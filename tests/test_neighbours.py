@@ -45,12 +45,16 @@ def test_thousands_of_duplicates_all_vote():
 
 def test_categories_count_a_mismatch_and_a_missing_number_is_the_mean():
     model = fit([(0.0, "red", "A"), (0.9, "blue", "B"), (3.0, "red", "C")], "knn", n_neighbors=1, scale="none")
-    assert [score(model, *row)["prediction"] for row in [(0.9, "red"), (0.0, "blue"), (0.3, "new"), (None, "blue")]] == list("ABAB")
+    assert [
+        score(model, *row)["prediction"] for row in [(0.9, "red"), (0.0, "blue"), (0.3, "new"), (None, "blue")]
+    ] == list("ABAB")
 
 
 def test_similarity_weights_over_all_rows():
     x, y = np.array([0.0, 1, 2, 5]), np.array([3.0, 1, 4, 9])
-    model = fit(list(zip(x, y)), "knn", regress=True, n_neighbors="all", weights="similarity", bandwidth=1.5, scale="none")
+    model = fit(
+        list(zip(x, y)), "knn", regress=True, n_neighbors="all", weights="similarity", bandwidth=1.5, scale="none"
+    )
     assert score(model, 1.2)["prediction"] == approx(np.average(y, weights=np.exp(-((x - 1.2) ** 2) / 4.5)))
     assert score(model, 1e6)["prediction"] == approx(9)
 
@@ -61,7 +65,9 @@ def test_matches_scikit_learn(weights, scale, scaler):
     x, y = blobs(1100)
     settings, (new, x, y) = {"n_neighbors": 7, "weights": weights}, (x[1000:], x[:1000], y[:1000])
     expected = make_pipeline(scaler(), KNeighborsClassifier(**settings)).fit(x, y).predict_proba(new)
-    assert probabilities(sqlclf.fit(frame(x, y), target="y", algo="knn", scale=scale, **settings), frame(new)) == approx(expected)
+    assert probabilities(
+        sqlclf.fit(frame(x, y), target="y", algo="knn", scale=scale, **settings), frame(new)
+    ) == approx(expected)
     model = sqlclf.fit(frame(x, y * 1.5), target="y", algo="knn", regress=True, scale=scale, **settings)
     expected = make_pipeline(scaler(), KNeighborsRegressor(**settings)).fit(x, y * 1.5).predict(new)
     assert model.predict(frame(new)).to_arrow()["prediction"].to_numpy() == approx(expected)
@@ -75,13 +81,17 @@ def test_pruning_equals_brute_force(seed, metric, k, width, on_a_lattice):
     x = np.ceil(x) if on_a_lattice else x  # many ties and duplicates
     tags, y = random.integers(0, 3, len(x)), random.integers(0, 3, 4000)
     rows = frame(x).append_column("tag", [np.array(list("abc"))[tags]])
-    model = sqlclf.fit(rows[:4000].append_column("y", [y]), target="y", algo="knn", n_neighbors=k, metric=metric, scale="none")
+    model = sqlclf.fit(
+        rows[:4000].append_column("y", [y]), target="y", algo="knn", n_neighbors=k, metric=metric, scale="none"
+    )
     assert model.show().to_dict()["parameters"]["splits"]
 
     apart, differs = cdist(x[4000:], x[:4000], METRICS[metric]), tags[4000:, None] != tags[:4000]
     apart = {"euclidean": np.hypot, "chebyshev": np.maximum}.get(metric, np.add)(apart, differs)
     votes = apart <= np.sort(apart, axis=1)[:, k - 1 : k] * (1 + 1e-10) + 1e-14
-    expected = np.column_stack([votes[:, y == label].sum(axis=1) for label in range(3)]) / votes.sum(axis=1, keepdims=True)
+    expected = np.column_stack([votes[:, y == label].sum(axis=1) for label in range(3)]) / votes.sum(
+        axis=1, keepdims=True
+    )
     assert probabilities(model, rows[4000:]) == approx(expected)
 
 
@@ -115,12 +125,16 @@ def test_a_macro_over_stored_rows_never_reads_another_stores(monkeypatch):
     fit([(1, "B"), (9, "A")], "knn", n_neighbors=1, model="m", store="second.duckdb")
     query = "SELECT prediction FROM {}.sqlclf.predict_m('t'{})"
     with duckdb.connect() as connection:
-        connection.execute("ATTACH 'first.duckdb' AS mine; ATTACH 'second.duckdb' AS first; CREATE TABLE t AS SELECT 1 AS x0")
+        connection.execute(
+            "ATTACH 'first.duckdb' AS mine; ATTACH 'second.duckdb' AS first; CREATE TABLE t AS SELECT 1 AS x0"
+        )
         assert connection.execute(query.format("mine", ", sqlclf_store := 'mine'")).fetchall() == [("A",)]
         with pytest.raises(duckdb.Error, match="alias of this model"):
             connection.execute(query.format("mine", ""))
     with duckdb.connect("first.duckdb") as connection:
-        assert connection.execute("CREATE TEMP TABLE t AS SELECT 1 AS x0;" + query.format("first", "")).fetchall() == [("A",)]
+        assert connection.execute("CREATE TEMP TABLE t AS SELECT 1 AS x0;" + query.format("first", "")).fetchall() == [
+            ("A",)
+        ]
 
 
 def test_explain_lists_the_voters():

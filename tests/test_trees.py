@@ -54,7 +54,9 @@ def test_joint_and_conditional_entropy():
 
 
 def test_a_numeric_column_is_ranked_at_its_best_threshold():
-    ranked = sqlclf.rank(table(*[(1, "B")] * 25, *[(2, "B")] * 25, *[(5, "A")] * 49, *[(5, "B")] * 50), target="y").to_dict()
+    ranked = sqlclf.rank(
+        table(*[(1, "B")] * 25, *[(2, "B")] * 25, *[(5, "A")] * 49, *[(5, "B")] * 50), target="y"
+    ).to_dict()
     assert (ranked["entropy"], ranked["features"][0]["information_gain"]) == approx((0.913756, 0.249376), abs=1e-6)
     assert ranked["features"][0]["threshold"] == 3.5
 
@@ -103,7 +105,9 @@ def test_missing_values_get_a_rule_or_the_larger_side(algo):
     assert "x0 is missing" in repr(model.show())
     assert exported(model, table(*rows)) == ["A", "A", "B", "B"]
     assert score(fit([(1, "A"), (2, "A"), (3, "A"), (9, "B")], algo, **UNPRUNED), None)["prediction"] == "A"
-    assert score(fit([(1, "A"), (None, "A"), (7, "B"), (8, "B"), (9, "B")], algo, **UNPRUNED), None)["prediction"] == "A"
+    assert (
+        score(fit([(1, "A"), (None, "A"), (7, "B"), (8, "B"), (9, "B")], algo, **UNPRUNED), None)["prediction"] == "A"
+    )
 
 
 @pytest.mark.parametrize("algo", ["tree", "id3", "c45"])
@@ -115,7 +119,9 @@ def test_an_unseen_category_takes_the_larger_side(algo):
 
 @pytest.mark.parametrize("algo", ["tree", "c45"])
 def test_a_float_column_scores_a_double(algo):
-    model = sqlclf.fit(pa.table({"x0": pa.array([0.1, 0.2], pa.float32()), "y": ["A", "B"]}), target="y", algo=algo, **UNPRUNED)
+    model = sqlclf.fit(
+        pa.table({"x0": pa.array([0.1, 0.2], pa.float32()), "y": ["A", "B"]}), target="y", algo=algo, **UNPRUNED
+    )
     assert exported(model, pa.table({"x0": [0.1]})) == ["A"]
 
 
@@ -132,7 +138,10 @@ def test_a_tie_between_columns_goes_by_name(algo):
 
 @pytest.mark.parametrize(("depth", "expected"), [(2, 4), (0, 1)])
 def test_max_depth(depth, expected):
-    assert leaves(fit(list(zip(range(1, 5), "ABCD")), "tree", criterion="entropy", max_depth=depth, **UNPRUNED)) == expected
+    assert (
+        leaves(fit(list(zip(range(1, 5), "ABCD")), "tree", criterion="entropy", max_depth=depth, **UNPRUNED))
+        == expected
+    )
 
 
 def test_regression_far_from_zero():
@@ -244,7 +253,10 @@ def test_dot_is_valid_for_graphviz():
     assert graph.startswith("digraph")
     assert '\\"hi\\"' in graph
     if shutil.which("dot"):
-        assert "O&#39;Neil" in subprocess.run(["dot", "-Tsvg"], input=graph, capture_output=True, text=True, check=True).stdout
+        assert (
+            "O&#39;Neil"
+            in subprocess.run(["dot", "-Tsvg"], input=graph, capture_output=True, text=True, check=True).stdout
+        )
 
 
 def test_explain_gives_the_path(weather):
@@ -256,7 +268,9 @@ def test_a_forest_of_one_whole_tree_is_that_tree():
     x, y = blobs(200)
     shared = {"target": "y", "max_depth": 3, "min_samples_leaf": 1}
     forest = sqlclf.fit(frame(x, y), algo="forest", n_estimators=2, bootstrap=False, max_features=None, **shared)
-    assert probabilities(forest, frame(x)) == approx(probabilities(sqlclf.fit(frame(x, y), prune="none", **shared), frame(x)))
+    assert probabilities(forest, frame(x)) == approx(
+        probabilities(sqlclf.fit(frame(x, y), prune="none", **shared), frame(x))
+    )
 
 
 def test_out_of_bag_error_foretells_the_test_error():

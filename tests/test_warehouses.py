@@ -1,16 +1,14 @@
 """What is particular to PostgreSQL and Spark."""
 
-import os
 import signal
 import subprocess
 import sys
 
 import duckdb
-import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 import servers
-from helpers import PENGUINS, ROOT, awkward, blobs, fit, frame, run, same_model, same_scores, table
+from helpers import PENGUINS, awkward, blobs, frame, same_model, same_scores, table
 
 import sqlclf
 
@@ -51,7 +49,9 @@ def test_the_other_commands(server, cli):
     model = sqlclf.fit(awkward(), algo="nb", model="m", **options)
     ranked = sqlclf.rank(table="awkward_rows", db=server.db, **options).to_dict()["features"]
     assert ranked == [pytest.approx(row) for row in sqlclf.rank(awkward(), **options).to_dict()["features"]]
-    assert cli("evaluate", *rows, "--store", "models.duckdb", "--json").data["auc"] == pytest.approx(model.evaluate(awkward()).auc)
+    assert cli("evaluate", *rows, "--store", "models.duckdb", "--json").data["auc"] == pytest.approx(
+        model.evaluate(awkward()).auc
+    )
     assert "product" in cli("explain", *rows, "--store", "models.duckdb").stdout
     cli("report", *rows, "--store", "models.duckdb")
     server.run(cli("export", "--dialect", server.dialect, "--from", "awkward_rows", "--view", "live_scores").stdout)
@@ -118,12 +118,21 @@ def test_postgres_replace_keeps_grants_even_as_columns_change(reader, postgres):
     postgres.run("GRANT SELECT ON granted TO reader")
     model.predict(table="to_grant", keep=[], proba=True).into("granted", replace=True)
     assert postgres.run("SELECT has_table_privilege('reader', 'granted', 'SELECT') AS may") == [{"may": True}]
-    assert set(postgres.run("SELECT * FROM granted")[0]) == {"prediction", "confidence", "p_A", "p_B", "model", "scored_at"}
+    assert set(postgres.run("SELECT * FROM granted")[0]) == {
+        "prediction",
+        "confidence",
+        "p_A",
+        "p_B",
+        "model",
+        "scored_at",
+    }
 
 
 def test_postgres_leaves_the_callers_transaction_alone(postgres):
     with postgres.connect() as connection:
-        connection.execute("CREATE TABLE uncommitted AS SELECT i AS x, i > 4 AS y FROM generate_series(0, 9) i; SET LOCAL work_mem = '1MB'")
+        connection.execute(
+            "CREATE TABLE uncommitted AS SELECT i AS x, i > 4 AS y FROM generate_series(0, 9) i; SET LOCAL work_mem = '1MB'"
+        )
         with pytest.raises(sqlclf.DatabaseError, match="division by zero"):
             sqlclf.fit(query="SELECT 1 / x AS x, y FROM uncommitted", db=connection, target="y")
         model = sqlclf.fit(table="uncommitted", db=connection, target="y", model="m", schema="rolled_back")
@@ -142,7 +151,10 @@ def test_postgres_sees_one_state_of_a_live_table(postgres):
         if "features/classes" in statement:
             postgres.run("INSERT INTO live VALUES (1000, 'A')")
 
-    same_model(sqlclf.fit(ROWS, target="y", algo="nb"), sqlclf.fit(table="live", db=postgres.db, target="y", algo="nb", show_sql=write_meanwhile))
+    same_model(
+        sqlclf.fit(ROWS, target="y", algo="nb"),
+        sqlclf.fit(table="live", db=postgres.db, target="y", algo="nb", show_sql=write_meanwhile),
+    )
 
 
 def test_postgres_going_away_mid_fit(postgres_server, postgres):
@@ -160,7 +172,19 @@ def test_ctrl_c_cancels_the_query_on_the_server(server):
         "postgres": "SELECT 1 AS x, 1 AS y FROM pg_sleep(600)",
         "spark": "SELECT id AS x, id AS y FROM range(1000000000000) WHERE xxhash64(id) = 1",
     }
-    command = [sys.executable, "-m", "sqlclf", "fit", "--db", server.db, "--query", slow[server.dialect], "--target", "y", "--show-sql"]
+    command = [
+        sys.executable,
+        "-m",
+        "sqlclf",
+        "fit",
+        "--db",
+        server.db,
+        "--query",
+        slow[server.dialect],
+        "--target",
+        "y",
+        "--show-sql",
+    ]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         next(line for line in process.stderr if "described" in line)
         with pytest.raises(subprocess.TimeoutExpired):
@@ -180,7 +204,12 @@ def test_postgres_with_wide_and_large_tables(postgres):
         assert [row["prediction"] for row in postgres.run(model.to_sql("wide", "postgres"))] == y.tolist()
     x, y = blobs(200, 57, classes=2)
     postgres.load("correlated", frame(x, y))
-    same_model(*(sqlclf.fit(**rows, target="y", algo="qda") for rows in ({"source": frame(x, y)}, {"table": "correlated", "db": postgres.db})))
+    same_model(
+        *(
+            sqlclf.fit(**rows, target="y", algo="qda")
+            for rows in ({"source": frame(x, y)}, {"table": "correlated", "db": postgres.db})
+        )
+    )
 
 
 def test_a_binned_tree_is_the_same_on_a_server(server):
@@ -193,7 +222,9 @@ def test_a_binned_tree_is_the_same_on_a_server(server):
 
 def test_spark_reads_parquet_on_a_cluster_of_two_executors(tmp_path):
     servers.require_spark()
-    duckdb.execute(f"COPY (SELECT row_number() OVER () AS key, * FROM read_csv('{PENGUINS}', nullstr = 'NA')) TO 'p' (FORMAT parquet, PARTITION_BY year)")
+    duckdb.execute(
+        f"COPY (SELECT row_number() OVER () AS key, * FROM read_csv('{PENGUINS}', nullstr = 'NA')) TO 'p' (FORMAT parquet, PARTITION_BY year)"
+    )
     script = f"""
 import sqlclf
 from pyspark.sql import SparkSession
@@ -204,7 +235,9 @@ model.predict("{tmp_path}/p").write("scored.parquet")
 assert spark.sparkContext._jsc.sc().getExecutorMemoryStatus().size() == 3  # with the driver
 assert (spark.conf.getAll, spark.catalog.listTables()) == (before, [])
 """
-    done = subprocess.run([sys.executable, "-c", script], env=servers.spark_environment(), capture_output=True, text=True, check=False)
+    done = subprocess.run(
+        [sys.executable, "-c", script], env=servers.spark_environment(), capture_output=True, text=True, check=False
+    )
     assert done.returncode == 0, done.stderr[-2000:]
     expected = sqlclf.fit("p", target="species", key="key", max_depth=2).predict("p").to_arrow()
     same_scores(expected.to_pylist(), pq.read_table("scored.parquet").to_pylist())

@@ -8,10 +8,11 @@
 {% macro text_code(x, values) %}{{ number_code(x, values) }}{% endmacro %}
 
 {% macro unpivot() -%}
-inline(array(
+{% if kwargs | length == 1 %}{% for column, values in kwargs.items() %}explode(array({{ values }})) AS {{ column | safe }}{% endfor %}
+{%- else %}inline(array(
 {%- for row in zip(*kwargs.values()) %}struct(
     {%- for column in kwargs %}{{ row[loop.index0] }} AS {{ column | safe }}{% if not loop.last %}, {% endif %}{% endfor -%}
-){% if not loop.last %}, {% endif %}{% endfor %}))
+){% if not loop.last %}, {% endif %}{% endfor %})){% endif %}
 {%- endmacro %}
 
 {# TIMESTAMP is an instant. DATE and TIMESTAMP_NTZ are read as UTC, whatever the session's zone. #}
@@ -53,3 +54,5 @@ ORDER BY row_place
 {% macro results(columns) -%}
 inline(array(named_struct({% for column, value in columns.items() %}{{ column }}, {{ value }}{% if not loop.last %}, {% endif %}{% endfor %})))
 {%- endmacro %}
+{% macro quotient(a, b) %}({{ a }} DIV ({{ b }})){% endmacro %}
+{% macro materialized(wanted) %}{% endmacro %}

@@ -8,8 +8,9 @@
 {% macro to_text(x) %}{{ cast(x, "TEXT") }}{% endmacro %}
 {% macro trimmed(x) %}trim(BOTH ' ' FROM {{ to_text(x) }}){% endmacro %}
 
-{# The double x, or NULL where it is NaN, infinite or of a size above `bound`. NaN sorts above every number. #}
-{% macro finite(x, bound=none) %}CASE WHEN abs({{ x }}) <= {{ bound or 1.7976931348623157e308 }} THEN {{ x }} END{% endmacro %}
+{# The double x, or NULL where it is NaN, infinite or of a size above `bound`. NaN sorts above every number.
+   Without abs, DuckDB would settle the test from Parquet statistics, which may hide NaN. #}
+{% macro finite(x, bound=none) %}CASE WHEN abs({{ x }}) > {{ bound or 1.7976931348623157e308 }} THEN NULL ELSE {{ x }} END{% endmacro %}
 
 {# A feature moved near 0, so that sums of its squares keep their digits. #}
 {% macro shifted(x, shift) %}({{ x }}{% if shift.unit != 1 %} * {{ shift.unit }}{% endif %} - {{ shift.centre }}){% endmacro %}
@@ -107,7 +108,8 @@ keyed AS MATERIALIZED (
 FROM keyed LEFT JOIN results ON results.row_key = keyed.row_key
 ORDER BY keyed.row_key
 {%- endmacro %}
-{# A whole number from 0 to `most`, in the narrowest type: DuckDB groups narrow keys without hashing. #}
+{# A whole number below `most`, in the narrowest type: DuckDB groups narrow keys without hashing. #}
+{% macro quotient(a, b) %}({{ a }} / ({{ b }})){% endmacro %}
 {% macro small(x, most) %}{{ x }}{% endmacro %}
 
 {# In a select list: one row for each match of a pattern, or for each piece between spaces. #}
@@ -126,3 +128,4 @@ ORDER BY keyed.row_key
 {# The new columns of a scoring query, by name. #}
 {% macro results(columns) %}{% for column, value in columns.items() %}{{ value }} AS {{ name(column) }}{% if not loop.last %},
     {% endif %}{% endfor %}{% endmacro %}
+{% macro materialized(wanted) %}{% if not wanted %}NOT {% endif %}MATERIALIZED {% endmacro %}

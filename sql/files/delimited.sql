@@ -23,7 +23,7 @@ WHERE CASE
             '". Quote the cells that hold the separator, or remove the extra ones.'))
     {% if not careful %}
     -- DuckDB lets a quote that never closes run to the end of the file.
-    WHEN contains(coalesce({% for position in range(width - 1, -1, -1) %}c{{ position }}, {% endfor %}''), chr(10)) AND trim(c0, chr(10)) <> ''
+    WHEN contains(coalesce({% for position in range(width - 1, -1, -1) %}c{{ position }}, {% endfor %}''), chr(10))
         THEN error('quoted new lines')
     {% endif %}
     -- a line of spaces

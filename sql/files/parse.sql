@@ -14,16 +14,16 @@ SELECT {% for column in carry %}{{ column | safe }}, {% endfor %}
     {% for column, spelling in columns %}
     {% if spelling and not spelling.settled %}
     {% set text, value = alias("t", loop.index0), alias("v", loop.index0) %}
-        WHEN
-        {%- if spelling.style == "text" %} {{ value }} IN ({{ markers or [""] }})
-        {%- else %}
-        {%- if spelling.style == "integer" %} (CAST({{ value }} AS VARCHAR) IS DISTINCT FROM {{ text }} OR length({{ text }}) > 15)
-            AND CASE WHEN length({{ text }}) > 15 THEN TRUE ELSE CAST({{ value }} AS VARCHAR) IS DISTINCT FROM trim({{ text }}) END
-        {%- else %} {{ value }} IS NULL{% endif %}
-
-            AND CASE WHEN {{ text }} <> '' THEN NOT list_contains([{{ markers + [""] }}], {{ stripped(text) }})
-            {%- if not spelling.exact %} AND NOT list_contains([{{ gaps }}], lower({{ stripped(text) }})){% endif %} END
-        {%- endif %} THEN {{ loop.index0 }}
+    {% set is_news %}CASE WHEN {{ text }} <> '' THEN NOT list_contains([{{ markers + [""] }}], {{ stripped(text) }})
+        {%- if not spelling.exact %} AND NOT list_contains([{{ gaps }}], lower({{ stripped(text) }})){% endif %} END{% endset %}
+    {# Nested, so that the dear tests see only the few cells that fail the cheap one. #}
+    {% if spelling.style == "text" %}
+        WHEN list_contains([{{ markers }}], {{ value }}) THEN {{ loop.index0 }}
+    {% elif spelling.style == "integer" %}
+        WHEN CASE WHEN CAST({{ value }} AS VARCHAR) = trim({{ text }}) THEN strlen({{ text }}) > 15 ELSE {{ is_news }} END THEN {{ loop.index0 }}
+    {% else %}
+        WHEN CASE WHEN {{ value }} IS NULL THEN {{ is_news }} ELSE FALSE END THEN {{ loop.index0 }}
+    {% endif %}
     {% endif %}
     {% endfor %}
         {% if ragged %}WHEN sqlclf_short THEN -1 {% endif %}END AS sqlclf_surprise
@@ -36,13 +36,15 @@ FROM (
     {% if not spelling %}
         , {{ name(column) }} AS v{{ loop.index0 }}
     {% elif spelling.style == "text" %}
-        , {% if spelling.markers %}CASE WHEN {{ stripped(text) }} NOT IN ({{ spelling.markers }}) THEN {{ stripped(text) }} END
-        {%- else %}{{ stripped(text) }}{% endif %} AS v{{ loop.index0 }}
+        , {% if spelling.markers %}CASE WHEN NOT list_contains([{{ spelling.markers }}], trim({{ text }})) THEN trim({{ text }}) END
+        {%- else %}trim({{ text }}){% endif %} AS v{{ loop.index0 }}
     {% else %}
-    {% set value = parse(text if spelling.style in ("integer", "plain") and not spelling.settled else stripped(text), spelling.style) %}
+    {# A failed cast is slow, so the missing cells that the sample showed are not cast. #}
+    {% set cell %}{% if spelling.blanks %}CASE WHEN {% for blank in spelling.blanks %}{{ text }} = {{ blank }}{% if not loop.last %} OR {% endif %}{% endfor %} THEN NULL ELSE {{ text }} END{% else %}{{ text }}{% endif %}{% endset %}
+    {% set value = parse(cell if spelling.style in ("integer", "plain") and not spelling.settled else stripped(cell), spelling.style) %}
         , {{ text }} AS t{{ loop.index0 }}
         {# A marker such as -999 would parse. #}
-        , {% if spelling.markers %}CASE WHEN {{ stripped(text) }} NOT IN ({{ spelling.markers }}) THEN {{ value }} END
+        , {% if spelling.markers %}CASE WHEN NOT list_contains([{{ spelling.markers }}], {{ stripped(text) }}) THEN {{ value }} END
         {%- else %}{{ value }}{% endif %} AS v{{ loop.index0 }}
     {% endif %}
     {% endfor %}

@@ -2,20 +2,25 @@
 
 {% macro columns(layout) %}{% for at in range(layout.width) %}, v{{ at }}{% endfor %}{% endmacro %}
 
-{# The value, in a prepared row, of a feature that differs from node to node. `slots` has each node's. #}
-{% macro value_by_node(layout, slots, node="node" | safe) %}
-{%- set used = slots | map(attribute="column") | unique | sort | list %}
-{%- set index = dict(zip(used, range(used | length))) %}
-{%- set values %}{% for at in used %}v{{ at }}{% if not loop.last %}, {% endif %}{% endfor %}{% endset %}
-{%- set column = values if used | length == 1 else element(array(values), pick(lookup(index, slots | map(attribute="column")), node, "INTEGER")) %}
-{%- if layout.packed -%}
-({{ shift_right(column, pick(slots | map(attribute="offset") | list, node, "INTEGER")) }} & {{ pick(slots | map(attribute="mask") | list, node, "BIGINT") }})
-{%- else %}{{ column }}{% endif %}
+{# A number that is one for all nodes, or is listed by node. #}
+{% macro by_node(numbers, type="INTEGER") %}{{ numbers[0] if numbers | length == 1 else pick(numbers, "node" | safe, type) }}{% endmacro %}
+
+{# The value in a prepared row that a Scan reads. #}
+{% macro value_of(layout, scan) %}
+{%- set columns = [] %}
+{%- for at in scan.columns %}{% set _ = columns.append(alias("v", at)) %}{% endfor %}
+{%- set column = columns[0] if columns | length == 1 else element(array(columns), by_node(scan.picks)) %}
+{%- if not layout.packed %}{{ column }}
+{%- else %}
+    {%- set bin %}({{ shift_right(column, by_node(scan.offsets)) }} & {{ by_node(scan.masks, "BIGINT") }}){% endset %}
+    {%- if scan.dropped != [0] %}{{ shift_right("(%s + %s)" | safe % (bin, by_node(scan.roundings, "BIGINT")), by_node(scan.dropped)) }}
+    {%- else %}{{ bin }}{% endif %}
+{%- endif %}
 {%- endmacro %}
 
 {# A node's branch for the value v: 0 if it is missing, then a category's number, or 1 and 2 around the threshold. #}
 {% macro branch(v, threshold, no_threshold) -%}
-CASE WHEN {{ v }} IS NULL THEN 0 WHEN {{ threshold }} = {{ no_threshold }} THEN {{ to_int(v) }} WHEN {{ v }} > {{ threshold }} THEN 2 ELSE 1 END
+CASE WHEN {{ v }} IS NULL THEN 0 WHEN {{ threshold }} = {{ no_threshold }} THEN {{ to_int(v) }} ELSE 1 + {{ to_int("%s > %s" | safe % (v, threshold)) }} END
 {%- endmacro %}
 
 {# The weight of a group of rows, and its impurity times that weight, from its statistics: a weight for each class. #}

@@ -61,7 +61,9 @@ class Scores:
     query: Sql
     kind: Literal["log", "share", "value"]
     features: Sequence[Feature]  # those that it reads
-    sizes: Mapping[int, float] = field(default_factory=dict)  # of numeric features, where a far larger value would overflow
+    sizes: Mapping[int, float] = field(
+        default_factory=dict
+    )  # of numeric features, where a far larger value would overflow
     decides: bool = False  # whether it also returns choice and confidence
     words: Sequence[WordSums] = ()
 

@@ -39,7 +39,9 @@ class Network(Algorithm):
     tables: ClassVar = {"scales": Scale, "weights": Weight}
     most_features = 1000
 
-    hidden_layer_sizes: Sequence[int] = setting((32,), several(whole(1, 500)), "units in each hidden layer, as in 64x32")
+    hidden_layer_sizes: Sequence[int] = setting(
+        (32,), several(whole(1, 500)), "units in each hidden layer, as in 64x32"
+    )
     activation: str = setting("relu", choice("relu", "tanh"), "of the hidden units")
     alpha: float = setting(1e-4, number(0), "the strength of the L2 penalty")
     learning_rate_init: float = setting(0.03, POSITIVE, "Adam's first step size; it falls to 0 by max_iter")
@@ -66,15 +68,25 @@ class Network(Algorithm):
             )
         generator = np.random.default_rng(data.salts("weights"))
         fan_ins = [max(1, len(design.features)), *sizes[1:-1]]
-        layers = [generator.uniform(-1, 1, (a + 1, b)) * math.sqrt(6 / (fan + b)) for (a, b), fan in zip(pairwise(sizes), fan_ins)]
+        layers = [
+            generator.uniform(-1, 1, (a + 1, b)) * math.sqrt(6 / (fan + b))
+            for (a, b), fan in zip(pairwise(sizes), fan_ins)
+        ]
         if design.features:
             with engine.scratch():
                 layers, steps = self._train(data, design, layers)
         else:
             layers, steps = [np.zeros_like(layer) for layer in layers], 0
             layers[-1][0] = np.log([label.weight for label in data.classes])
-        rows = [Weight(at, *place, float(weight)) for at, layer in enumerate(layers) for place, weight in np.ndenumerate(layer)]
-        facts = {"steps": steps, "size": f"layers of {', '.join(map(str, sizes))} units, {weights:,} weights, {steps} steps"}
+        rows = [
+            Weight(at, *place, float(weight))
+            for at, layer in enumerate(layers)
+            for place, weight in np.ndenumerate(layer)
+        ]
+        facts = {
+            "steps": steps,
+            "size": f"layers of {', '.join(map(str, sizes))} units, {weights:,} weights, {steps} steps",
+        }
         importance = information(category_weights(data), data.moments())
         return Learned({"scales": list(design.scales), "weights": rows}, importance, facts)
 
@@ -83,7 +95,9 @@ class Network(Algorithm):
         validates = self.early_stopping and data.count >= FEWEST_ROWS_TO_VALIDATE
         held_back = min(self.validation_fraction, MOST_VALIDATION_ROWS / data.count) if validates else 0
         batches = max(1, min(round(data.count / self.batch_size), self.max_iter // 2, data.count // 30))
-        encoded = sql.render("features/encode", rows=data.rows(design.features, identified=True), design=design, identified=True)
+        encoded = sql.render(
+            "features/encode", rows=data.rows(design.features, identified=True), design=design, identified=True
+        )
         values = {"batches": batches, "below": int(DRAWS * held_back), "salts": data.salts("batches")}
         rows = engine.stage(sql.render("mlp/batches", encoded=encoded, **values))
 
@@ -107,7 +121,9 @@ class Network(Algorithm):
                     break
         return best, step
 
-    def _pass(self, data: Dataset, design: Design, rows: Sql, batch: int, layers: list[np.ndarray]) -> tuple[float, list[np.ndarray]]:
+    def _pass(
+        self, data: Dataset, design: Design, rows: Sql, batch: int, layers: list[np.ndarray]
+    ) -> tuple[float, list[np.ndarray]]:
         """A batch's mean loss and, unless it is the validation rows, its gradient."""
         found = data.engine.rows(
             "mlp/gradient",
@@ -135,12 +151,25 @@ class Network(Algorithm):
         fitted = scoring.fitted
         design = Design(fitted.features, fitted.parameters["scales"], fitted.categories)
         layers = [layer.T.tolist() for layer in self._layers(fitted)]
-        return Scores(scoring.render("mlp/score", design=design, layers=layers, activation=self.activation), "log", design.features, design.sizes)
+        return Scores(
+            scoring.render("mlp/score", design=design, layers=layers, activation=self.activation),
+            "log",
+            design.features,
+            design.sizes,
+        )
 
     def describe(self, fitted: Fitted) -> list[Block]:
         layers = self._layers(fitted)
         rows = [
-            (at, len(layer) - 1, layer.shape[1], "softmax" if at == len(layers) else self.activation, float(np.abs(layer).mean()))
+            (
+                at,
+                len(layer) - 1,
+                layer.shape[1],
+                "softmax" if at == len(layers) else self.activation,
+                float(np.abs(layer).mean()),
+            )
             for at, layer in enumerate(layers, 1)
         ]
-        return [Table("Layers (--json has the weights)", ["layer", "inputs", "units", "activation", "mean |weight|"], rows)]
+        return [
+            Table("Layers (--json has the weights)", ["layer", "inputs", "units", "activation", "mean |weight|"], rows)
+        ]

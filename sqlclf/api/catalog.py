@@ -62,10 +62,23 @@ def algos(algo: str | None = None) -> Page:
     for name in [algo] if algo else algorithms.REGISTRY:
         kind = algorithms.find(name)
         settings = [
-            {"name": f.name, "default": f.default, "allowed": f.metadata["kind"].allowed, "meaning": f.metadata["meaning"]}
+            {
+                "name": f.name,
+                "default": f.default,
+                "allowed": f.metadata["kind"].allowed,
+                "meaning": f.metadata["meaning"],
+            }
             for f in fields(kind)
         ]
-        found.append({"name": name, "title": kind.title, "regress": kind.regresses, "text": kind.takes_text, "settings": settings})
+        found.append(
+            {
+                "name": name,
+                "title": kind.title,
+                "regress": kind.regresses,
+                "text": kind.takes_text,
+                "settings": settings,
+            }
+        )
         extras = [flag for flag, able in (("--regress", kind.regresses), ("--text", kind.takes_text)) if able]
         title = f"{name}: {kind.title}" + (f" (also {', '.join(extras)})" if extras else "")
         columns = ["name", "default", "meaning", "allowed"] if algo else ["name", "default", "meaning"]

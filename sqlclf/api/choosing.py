@@ -103,7 +103,9 @@ def cross_validate(
         ranked = run_trials(splitter, scheme, trials, job.fit, measures, metric)
         results = [trial.to_dict() for trial in ranked]
         if metric == "accuracy" and results[0]["mean"]["baseline"] >= IMBALANCED and scheme.folds != "loo":
-            opened.engine.note("One class has most of the rows, so accuracy misleads. Try --scoring balanced_accuracy or auc.")
+            opened.engine.note(
+                "One class has most of the rows, so accuracy misleads. Try --scoring balanced_accuracy or auc."
+            )
         fitted = job.finish(ranked[0].algorithm) if aims.model or job.test else None
         count, notes = job.data.count, list(opened.engine.notes)
     model = keep(Model(fitted, place), aims, always=False) if fitted else None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sqlclf.algorithms import algorithm_of
 from sqlclf.api import summary
@@ -146,11 +146,16 @@ class Model(Shown):
         return place, rows
 
     @staticmethod
-    def _evaluate(rows: Source, fitted: Fitted, has_weight: bool = False, measures: Measures | None = None) -> Evaluation:
+    def _evaluate(
+        rows: Source, fitted: Fitted, has_weight: bool = False, measures: Measures | None = None
+    ) -> Evaluation:
         engine = rows.engine
         report_drift(engine, fitted, Rows.of(rows, fitted, [engine.sql.literal(0)]))
         result = measure(rows, fitted, has_weight, measures or Measures())
-        if unused := engine.fetch(engine.sql.format("SELECT count(*) FROM {} AS source", rows.relation))[0][0] - result.rows:
+        if (
+            unused := engine.fetch(engine.sql.format("SELECT count(*) FROM {} AS source", rows.relation))[0][0]
+            - result.rows
+        ):
             engine.note(f"Left out {counted(unused, 'row')} with no label{' or weight' if has_weight else ''}.")
         if rows.fingerprint() == fitted.facts["source"]:
             better = "`show` has its holdout figures." if "holdout" in fitted.facts else "Use cv, or fit --holdout 0.2."

@@ -26,7 +26,9 @@ def take(kind: type[T], options: dict[str, Any], **given: Any) -> T:
 
 def refuse_rest(options: dict[str, Any], *kinds: type) -> None:
     for name in options:
-        raise UsageError(f"There is no option {name!r} here.{suggest(name, (f.name for k in kinds for f in fields(k)))}")
+        raise UsageError(
+            f"There is no option {name!r} here.{suggest(name, (f.name for k in kinds for f in fields(k)))}"
+        )
 
 
 def format_statement(statement: str, seconds: float) -> str:
@@ -78,7 +80,9 @@ class Place:
         if not keeps_rows or self.include_rows or engines.engine_name(self.db) == "duckdb":
             return False
         if self.store_target != self.db:
-            raise DataError("A kNN model is its training rows, which would leave the server. Allow it with --include-rows.")
+            raise DataError(
+                "A kNN model is its training rows, which would leave the server. Allow it with --include-rows."
+            )
         return True
 
     @contextmanager

@@ -44,7 +44,10 @@ def _wrote(what: str, **data: Any) -> Page:
 
 @command(
     ROWS,
-    [option("algo", str, f"{ALGOS}."), option("model", str, "The model's name. Default: the target's.", metavar="NAME")],
+    [
+        option("algo", str, f"{ALGOS}."),
+        option("model", str, "The model's name. Default: the target's.", metavar="NAME"),
+    ],
     shared.TRAINING,
     JSON,
     PLACE,
@@ -269,7 +272,9 @@ def drop(**options: Any) -> Shown:
     return sqlclf.drop(**options)
 
 
-@command([argument("algo", "Show this one only, with the values that each setting allows.")], JSON, examples=["", "tree"])
+@command(
+    [argument("algo", "Show this one only, with the values that each setting allows.")], JSON, examples=["", "tree"]
+)
 def algos(**options: Any) -> Shown:
     """List each algorithm's settings and defaults."""
     return sqlclf.algos(**options)

@@ -6,7 +6,9 @@ from typing import Annotated, Any
 import typer
 
 
-def option(name: str, type: Any, help: str, *flags: str, default: Any = None, panel: str = "", **more: Any) -> Parameter:
+def option(
+    name: str, type: Any, help: str, *flags: str, default: Any = None, panel: str = "", **more: Any
+) -> Parameter:
     flags = flags or ("--" + name.replace("_", "-"),)
     declared = typer.Option(*flags, help=help, rich_help_panel=panel or None, show_default=False, **more)
     default = False if type is bool and default is None else default
@@ -59,7 +61,13 @@ SPLITTING = [
     option("regress", bool, "The target is a number (tree, forest, knn).", panel="Columns"),
     _column("group", str, "Keep each group's rows on one side of a split."),
     _column("time", str, "Train on earlier rows, validate on later ones."),
-    option("stratify", bool, "Keep class shares alike across a split (the default).", "--stratify/--no-stratify", default=True),
+    option(
+        "stratify",
+        bool,
+        "Keep class shares alike across a split (the default).",
+        "--stratify/--no-stratify",
+        default=True,
+    ),
     *SEEDED,
 ]
 THRESHOLD = [option("threshold", float, "Predict the positive class from this probability up.")]

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, TypeVar, get_args, get_type_hints
 
@@ -21,12 +21,19 @@ from sqlclf.render import Dialect, Sql, split_name
 if TYPE_CHECKING:
     import pyarrow as pa
 
+    from sqlclf.engines.duckdb import DuckDB
+
 T = TypeVar("T")
 log = logging.getLogger("sqlclf")
 
 MOST_INLINE_ROWS = 1000
 MOST_AGGREGATES = 1200  # in one select list; PostgreSQL stops at 1,664
-QUICK_PARQUET = {"FORMAT": "parquet", "COMPRESSION": "uncompressed", "DICTIONARY_SIZE_LIMIT": 2000, "WRITE_BLOOM_FILTER": False}
+QUICK_PARQUET = {
+    "FORMAT": "parquet",
+    "COMPRESSION": "uncompressed",
+    "DICTIONARY_SIZE_LIMIT": 2000,
+    "WRITE_BLOOM_FILTER": False,
+}
 Columns = Sequence[tuple[str, str]]  # each a name and a portable type
 
 
@@ -101,6 +108,13 @@ class Engine(ABC):
             self._cleanup.__exit__(*error)
         if isinstance(error[1], Exception) and (explained := self._explain(error[1])):
             raise explained from None
+
+    @cached_property
+    def embedded(self) -> DuckDB:
+        """An engine in this process, for work on what this one returns."""
+        from sqlclf.engines.duckdb import DuckDB
+
+        return self if isinstance(self, DuckDB) else self._cleanup.enter_context(DuckDB(None, self.tuning))
 
     def note(self, text: str) -> None:
         """Tell the user of a choice that was made for them."""
@@ -177,7 +191,9 @@ class Engine(ABC):
     def find_table(self, text: str) -> Sql:
         """The table or view that a user named."""
         sql = self.sql
-        for table in dict.fromkeys([sql.table(text), sql.path(*(part for part, _ in split_name(text))), sql.path(text)]):
+        for table in dict.fromkeys(
+            [sql.table(text), sql.path(*(part for part, _ in split_name(text))), sql.path(text)]
+        ):
             if self._exists(table):
                 return table
         wanted = text.casefold()
@@ -207,7 +223,9 @@ class Engine(ABC):
         self.execute(self.sql.format("CREATE SCHEMA IF NOT EXISTS {}", self.sql.path(self.tuning.schema)))
 
     def create_table(self, table: Sql, query: Sql) -> None:
-        self.run(self.sql.format("CREATE TABLE {} {} AS\n{}", table, self.sql.storage(), query), self._execute, query.origin)
+        self.run(
+            self.sql.format("CREATE TABLE {} {} AS\n{}", table, self.sql.storage(), query), self._execute, query.origin
+        )
 
     def append(self, table: Sql, query: Sql) -> None:
         self.execute(self.sql.format("INSERT INTO {}\n{}", table, query))
@@ -217,11 +235,8 @@ class Engine(ABC):
 
     def write_file(self, query: Sql, path: Path, options: Mapping[str, Any]) -> None:
         """A server's rows stream through the embedded engine, which writes every format."""
-        from sqlclf.engines.duckdb import DuckDB
-
-        batches = self.run(query, self.batches)
-        with DuckDB(None, Tuning(memory_limit=self.tuning.memory_limit)) as writer:
-            writer.write_file(writer.sql.format("SELECT * FROM {}", writer.register(batches)), path, options)
+        writer, batches = self.embedded, self.run(query, self.batches)
+        writer.write_file(writer.sql.format("SELECT * FROM {}", writer.register(batches)), path, options)
 
     def to_arrow(self, query: Sql) -> pa.Table:
         return self.run(query, lambda statement: self.batches(statement).read_all())

@@ -62,7 +62,7 @@ class DuckDB(Engine):
         self._cleanup.callback(shutil.rmtree, self.folder, ignore_errors=True)
         settings: dict[str, Any] = {
             "preserve_insertion_order": True,
-            "perfect_ht_threshold": 22,  # groups of small integers need no hash table
+            "perfect_ht_threshold": 17,  # groups of 16-bit integers need no hash table
             "parquet_can_have_nan": True,  # pyarrow's statistics hide NaN
             "enable_external_file_cache": False,  # it would grow with the files read
             "threads": self.tuning.threads,
@@ -192,7 +192,9 @@ class DuckDB(Engine):
         return self._connection.sql(query).to_arrow_reader(BATCH_ROWS)
 
     def write_file(self, query: Sql, path: Path, options: Mapping[str, Any]) -> None:
-        self.run(self.sql.render("outputs/copy", query=query, path=str(path), options=options), self._execute, query.origin)
+        self.run(
+            self.sql.render("outputs/copy", query=query, path=str(path), options=options), self._execute, query.origin
+        )
 
     def to_arrow(self, query: Sql) -> pa.Table:
         return self.run(query, lambda statement: self._connection.sql(statement).to_arrow_table())
@@ -264,7 +266,9 @@ class DuckDB(Engine):
             where = f"Line {line[1]} of the file" if line else "The file"
             return DataError(f"{where} is not UTF-8, though its start is. Name its encoding, as in --encoding cp1252.")
         if "CSV Error" in text:
-            lines = [line for line in text.split("\n")[:6] if line and not line.startswith(("Original", "Possible", "*"))]
+            lines = [
+                line for line in text.split("\n")[:6] if line and not line.startswith(("Original", "Possible", "*"))
+            ]
             return DataError(first_line(": ".join(lines[:2])) + " Check the file's quotes and line ends.")
         if re.search(r"parquet file|magic bytes|TProtocolException|snappy|footer|corrupt", text, re.IGNORECASE):
             return DataError(f"A file is damaged or is not what its name says; write it again. {first_line(error)}")

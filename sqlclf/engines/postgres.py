@@ -16,7 +16,7 @@ import psycopg
 from psycopg.conninfo import conninfo_to_dict
 from psycopg.rows import tuple_row
 
-from sqlclf.engines.base import Engine, Field, Tuning, first_line
+from sqlclf.engines.base import Engine, Field, first_line
 from sqlclf.errors import DatabaseError, SqlclfError, UsageError
 from sqlclf.render import Sql, dialect
 
@@ -124,7 +124,9 @@ class Postgres(Engine):
 
     def create_schema(self) -> None:
         # IF NOT EXISTS needs the right to create schemas even where this one exists.
-        if self.fetch(self.sql.format("SELECT to_regnamespace({}) IS NULL", str(self.sql.path(self.tuning.schema))))[0][0]:
+        if self.fetch(self.sql.format("SELECT to_regnamespace({}) IS NULL", str(self.sql.path(self.tuning.schema))))[0][
+            0
+        ]:
             super().create_schema()
 
     def batches(self, query: Sql) -> pa.RecordBatchReader:

@@ -92,7 +92,7 @@ def run_trials(
     data, engine = splitter.data, splitter.data.engine
     by_area = scoring in ("auc", "average_precision")
     measures = replace(measures, areas=by_area or data.count <= MOST_ROWS_FOR_AREAS)
-    for training, validation in _folds(splitter, scheme):
+    for training, seen, validation in _folds(splitter, scheme):
         for trial in trials:
             if trial.failure:
                 continue
@@ -102,7 +102,7 @@ def run_trials(
                     fitted = fit(training, trial.algorithm)
                     trial.validation.append(measure(validation, fitted, data.has_weight, measures))
                     own = replace(measures, areas=by_area)
-                    trial.training.append(measure(_some_of(training), fitted, data.has_weight, own))
+                    trial.training.append(measure(seen, fitted, data.has_weight, own))
             except DataError as error:
                 if len(trials) == 1:
                     raise
@@ -110,14 +110,19 @@ def run_trials(
                 engine.note(f"Skipped {trial.algorithm.name}: {error}")
             trial.seconds += time.perf_counter() - started
 
-    scores = [(trial.summary(trial.validation, statistics.fmean)[scoring], trial) for trial in trials if not trial.failure]
+    scores = [
+        (trial.summary(trial.validation, statistics.fmean)[scoring], trial) for trial in trials if not trial.failure
+    ]
     if all(score is None for score, _ in scores):
-        raise DataError(trials[0].failure or f"{scoring} is undefined on every fold. Use fewer folds, or another --scoring.")
+        raise DataError(
+            trials[0].failure or f"{scoring} is undefined on every fold. Use fewer folds, or another --scoring."
+        )
     sign = 1 if scoring in LOWER_IS_BETTER else -1
     return [trial for _, trial in sorted(scores, key=lambda pair: (pair[0] is None, sign * (pair[0] or 0)))]
 
 
-def _folds(splitter: Splitter, scheme: Scheme) -> Iterator[tuple[Dataset, Source]]:
+def _folds(splitter: Splitter, scheme: Scheme) -> Iterator[tuple[Dataset, Source, Source]]:
+    """Each fold's training rows, a sample of them, and its validation rows."""
     data, sql = splitter.data, splitter.data.engine.sql
     if splitter.time and (scheme.repeats > 1 or scheme.folds == "loo"):
         raise UsageError("--time fixes the order of the rows, so it takes neither --repeats nor --folds loo.")
@@ -132,19 +137,23 @@ def _folds(splitter: Splitter, scheme: Scheme) -> Iterator[tuple[Dataset, Source
         else:
             dealt, tested = splitter.folds(folds, repeat), list(range(folds))
         staged = dealt.staged()
+        sample = _sample(replace(data, source=staged), data.count)
         for part in tested:
-            if splitter.time:
-                training = replace(data, source=staged.where(sql.format("{} < {}", PART, part)))
-            else:
-                training = replace(data, source=staged, held_out=part)
-            yield training, part_of(staged, part)
+            trains = sql.format("{} < {}" if splitter.time else "{} <> {}", PART, part)
+            training = (
+                replace(data, source=staged.where(trains))
+                if splitter.time
+                else replace(data, source=staged, held_out=part)
+            )
+            yield training, sample.where(trains), part_of(staged, part)
+        data.engine.discard(sample.relation)
         data.engine.discard(staged.relation)
 
 
-def _some_of(data: Dataset) -> Source:
-    """The training rows, or a sample of many."""
+def _sample(data: Dataset, count: int) -> Source:
+    if count <= TRAINING_SAMPLE:
+        return data.source
     sql, (source, id) = data.engine.sql, data.identified()
-    tests = [sql.format("{} <> {}", PART, data.held_out)] if data.held_out is not None else []
-    if data.count > TRAINING_SAMPLE:
-        tests.append(sql.format("{} < {}", sql.draw(id, data.salts("training")), DRAWS * TRAINING_SAMPLE // data.count))
-    return source.where(sql.join(tests, " AND "))
+    return source.where(
+        sql.format("{} < {}", sql.draw(id, data.salts("training")), DRAWS * TRAINING_SAMPLE // count)
+    ).staged()

@@ -30,8 +30,12 @@ def explain(source: Source, fitted: Fitted, limit: int) -> Page:
     def fetch(scores: Scores, over: Rows = rows) -> list[tuple[Any, ...]]:
         return engine.fetch(sql.format("{}\nSELECT * FROM scores", over.first_steps(fitted, sql, scores)))
 
-    outcome = [Sql("choice"), Sql("confidence"), *aliases("p", len(fitted.classes))] if fitted.classes else [Sql("value")]
-    decided = sorted(engine.fetch(sql.format("{}\nSELECT {}, {} FROM decided", steps(fitted, sql, rows, locate), ROW, outcome)))
+    outcome = (
+        [Sql("choice"), Sql("confidence"), *aliases("p", len(fitted.classes))] if fitted.classes else [Sql("value")]
+    )
+    decided = sorted(
+        engine.fetch(sql.format("{}\nSELECT {}, {} FROM decided", steps(fitted, sql, rows, locate), ROW, outcome))
+    )
     if not decided:
         raise DataError(f"{source.label} has no rows.")
     everything = Scores(Sql("SELECT * FROM features"), "value", fitted.features)
@@ -41,7 +45,9 @@ def explain(source: Source, fitted: Fitted, limit: int) -> Page:
 
     margins: dict[int, dict[int, list[float]]] = defaultdict(dict)  # by row and blanked feature: each class's log score
     if fitted.features and (not reasons or any(own.with_shares for own in reasons.values())):
-        query = sql.format("SELECT * FROM {} CROSS JOIN {} AS blanks", first, sql.numbers(len(fitted.features) + 1, str(BLANKED)))
+        query = sql.format(
+            "SELECT * FROM {} CROSS JOIN {} AS blanks", first, sql.numbers(len(fitted.features) + 1, str(BLANKED))
+        )
         blanked = replace(rows, query=query, carry=[ROW, BLANKED], blanked=BLANKED)
         scores = algorithm.score(Scoring(fitted, sql, blanked.carry, locate))
         for row, feature, *found in fetch(scores, blanked):
@@ -72,28 +78,41 @@ def _verdict(fitted: Fitted, verdict: list[Any]) -> tuple[str, dict[str, Any]]:
     if not fitted.classes:
         return cell(verdict[0]), {"prediction": verdict[0]}
     choice, confidence, *shares = verdict
-    data = {"prediction": fitted.labels[choice], "confidence": confidence, "probabilities": dict(zip(fitted.labels, shares))}
+    data = {
+        "prediction": fitted.labels[choice],
+        "confidence": confidence,
+        "probabilities": dict(zip(fitted.labels, shares)),
+    }
     return f"{fitted.labels[choice]}, with probability {confidence:.4f}", data
 
 
-def _shares(probe: Probe, row: int, verdict: list[Any], margins: dict[int, list[float]]) -> tuple[Table, dict[str, Any]]:
+def _shares(
+    probe: Probe, row: int, verdict: list[Any], margins: dict[int, list[float]]
+) -> tuple[Table, dict[str, Any]]:
     """What each feature adds: the margin with it, less the margin with it missing. The rest is what none accounts for."""
     fitted = probe.scoring.fitted
     whole = margins[len(fitted.features)]
     if fitted.classes:
         own = verdict[0]
         rival = max((y for y in range(len(whole)) if y != own), key=lambda y: whole[y])
-        title, data = f"log-odds of {fitted.labels[own]} against {fitted.labels[rival]}", {"against": fitted.labels[rival]}
+        title, data = (
+            f"log-odds of {fitted.labels[own]} against {fitted.labels[rival]}",
+            {"against": fitted.labels[rival]},
+        )
         margin = {id: scores[own] - scores[rival] for id, scores in margins.items()}
     else:
         title, data, margin = "prediction", {}, {id: scores[0] for id, scores in margins.items()}
     total = margin.pop(len(fitted.features))
-    shares = dict(sorted(((id, total - without) for id, without in sorted(margin.items())), key=lambda item: -abs(item[1])))
+    shares = dict(
+        sorted(((id, total - without) for id, without in sorted(margin.items())), key=lambda item: -abs(item[1]))
+    )
 
     def signed(amount: float) -> Figure:
         return Figure(f"{math.copysign(math.inf, amount) if abs(amount) > -IMPOSSIBLE / 1e10 else amount:+.4g}")
 
-    lines = [(fitted.features[id].name, probe.spell(row, id), signed(share)) for id, share in shares.items()][:MOST_FEATURES_SHOWN]
+    lines = [(fitted.features[id].name, probe.spell(row, id), signed(share)) for id, share in shares.items()][
+        :MOST_FEATURES_SHOWN
+    ]
     rest = total - sum(list(shares.values())[:MOST_FEATURES_SHOWN])
     lines += [("(base and the rest)", "", signed(rest)), ("total", "", signed(total))]
     named = {fitted.features[id].name: share for id, share in shares.items()}

@@ -126,7 +126,9 @@ def note_caveats(source: Source, fitted: Fitted, result: Evaluation) -> None:
         return
     note = source.engine.note
     if unknown := result.labels[len(fitted.classes) :]:
-        note(f"The model does not know {counted(len(unknown), 'label')}, whose rows count as errors: {listed(unknown)}.")
+        note(
+            f"The model does not know {counted(len(unknown), 'label')}, whose rows count as errors: {listed(unknown)}."
+        )
     present = [label for label, rates in result.per_class.items() if rates["support"]]
     if len(present) == 1:
         note(f"AUC is undefined: every row is {present[0]!r}, and it needs two classes.")

@@ -176,7 +176,9 @@ class ClassEvaluation(Evaluation):
         remarks = {"accuracy": f"always answering {commonest} gives {fixed(self.baseline)}"}
         remarks |= dict.fromkeys(["auc", "average_precision"], scope) | {"cost": "mean per row"}
         names = ["accuracy", "error", "balanced_accuracy", "mcc", "log_loss", "auc", "average_precision", "cost"]
-        summary = [(name.replace("_", " "), fixed(metrics[name]), remarks.get(name, "")) for name in names if name in metrics]
+        summary = [
+            (name.replace("_", " "), fixed(metrics[name]), remarks.get(name, "")) for name in names if name in metrics
+        ]
         columns = ["precision", "recall", "specificity", f_score]
         rates = {**self.per_class, "(macro)": self.macro, "(weighted)": self.weighted}
         by_class = [(label, *(fixed(of[name]) for name in columns), of.get("support")) for label, of in rates.items()]

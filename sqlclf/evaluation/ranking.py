@@ -47,7 +47,7 @@ class _Ranking:
 
     def _query(self, only: int | None) -> list[tuple[Any, ...]]:
         values = self.counter.candidates(self.histogram, RULE, has_missing=True, min_leaf=1)
-        return self.counter.engine.rows("trees/rank", only=only, orderings=[], **values)
+        return self.counter.judge.rows("trees/rank", only=only, orderings=[], **values)
 
     def features(self) -> list[dict[str, Any]]:
         found = []
@@ -81,5 +81,13 @@ class _Ranking:
             else:
                 cut = self.thresholds.get(slot.position)
                 value = f"{'>' if branch else '<='} {cut}" if cut else "(present)"
-            found.append({"feature": slot.feature.name, "value": value, "rows": weight, "share": weight / total, "entropy": max(0.0, entropy)})
+            found.append(
+                {
+                    "feature": slot.feature.name,
+                    "value": value,
+                    "rows": weight,
+                    "share": weight / total,
+                    "entropy": max(0.0, entropy),
+                }
+            )
         return found

@@ -26,7 +26,9 @@ def is_file(name: Any) -> bool:
     return isinstance(name, os.PathLike) or name.lower().removesuffix(".gz").endswith(tuple(FILE_OPTIONS))
 
 
-def write_split(source: Source, roles: Roles, names: tuple[Any, Any], size: float, stratify: bool, overwrite: bool) -> Page:
+def write_split(
+    source: Source, roles: Roles, names: tuple[Any, Any], size: float, stratify: bool, overwrite: bool
+) -> Page:
     engine, sql = source.engine, source.engine.sql
     if len({Path(name).resolve() if is_file(name) else name.lower() for name in names}) == 1:
         raise UsageError("--train and --test name the same place.")
@@ -56,9 +58,14 @@ def write_split(source: Source, roles: Roles, names: tuple[Any, Any], size: floa
         for part, name in zip((TRAIN, TEST), names):
             query = Sql(sql.format("SELECT {} FROM {} AS dealt WHERE {} = {}", kept, dealt.relation, PART, part))
             if is_file(name):
-                source.engine.write_file(query, stack.enter_context(replacing(Path(name), source)), file_options(Path(name)))
+                source.engine.write_file(
+                    query, stack.enter_context(replacing(Path(name), source)), file_options(Path(name))
+                )
             else:
                 stack.enter_context(engine.transaction())
                 write_table(source, query, name, replace=overwrite)
-    sides = {side: {"name": str(names[part]), "rows": counts.get(part, 0)} for side, part in (("train", TRAIN), ("test", TEST))}
+    sides = {
+        side: {"name": str(names[part]), "rows": counts.get(part, 0)}
+        for side, part in (("train", TRAIN), ("test", TEST))
+    }
     return Page([Table("", ["part", "written to", "rows"], [(side, *s.values()) for side, s in sides.items()])], sides)

@@ -56,7 +56,9 @@ class Splitter:
         if parts > self.data.count:
             raise DataError(f"{self.data.count:,} rows are too few for {parts} parts. Lower --folds.")
         bounds = pairwise([0, *accumulate(self._strata())])
-        sizes = [[len(range(start + (part - start) % parts, end, parts)) for part in range(parts)] for start, end in bounds]
+        sizes = [
+            [len(range(start + (part - start) % parts, end, parts)) for part in range(parts)] for start, end in bounds
+        ]
         return self._deal(sizes, ("folds", repeat))
 
     @property
@@ -132,6 +134,8 @@ def part_of(source: Source, part: int) -> Source:
 
 
 def _check_key(data: Dataset) -> None:
-    query = data.engine.sql.format("SELECT count(*) - count(DISTINCT id) FROM {} AS examples", data.rows([], identified=True))
+    query = data.engine.sql.format(
+        "SELECT count(*) - count(DISTINCT id) FROM {} AS examples", data.rows([], identified=True)
+    )
     if repeats := data.engine.fetch(query)[0][0]:
         raise DataError(f"The key {data.key!r} repeats or is missing in {repeats:,} rows. For repeats, use --group.")

@@ -37,7 +37,9 @@ def class_covariances(data: Dataset, pooled: bool) -> Covariances:
     width = len(features)
     gappy = [at for at, feature in enumerate(features) if feature.missing]
     products, present = _products(data, features, gappy)
-    if len(found := np.flatnonzero((present < products[:, :1, 0] * (1 - 1e-12)).any(axis=0)).tolist()) and not {*found} <= {*gappy}:
+    if len(found := np.flatnonzero((present < products[:, :1, 0] * (1 - 1e-12)).any(axis=0)).tolist()) and not {
+        *found
+    } <= {*gappy}:
         gappy = found  # the sample had missed some gaps
         products, present = _products(data, features, gappy)
 
@@ -51,7 +53,9 @@ def class_covariances(data: Dataset, pooled: bool) -> Covariances:
     scatter = products[:, own][:, :, own] - mixed - mixed.transpose(0, 2, 1) + both
 
     sums = np.stack([present, totals, squares], axis=2)
-    moments = {f.id: m for at, f in enumerate(features) if (m := moments_from(f, sums[:, at].tolist(), data.shifts[f.id]))}
+    moments = {
+        f.id: m for at, f in enumerate(features) if (m := moments_from(f, sums[:, at].tolist(), data.shifts[f.id]))
+    }
     if pooled:
         scatter = scatter.sum(axis=0, keepdims=True)
         moments = {id: _pooled(*found) for id, found in moments.items()}

@@ -84,10 +84,12 @@ class Dataset:
         numbered = self.source.numbered()
         return replace(self, source=numbered if self.engine.is_local else numbered.staged())
 
-    def rows(self, features: Sequence[Feature], identified: bool = False, all_parts: bool = False) -> Sql:
+    def rows(
+        self, features: Sequence[Feature], identified: bool = False, all_parts: bool = False, share: float = 1
+    ) -> Sql:
         """A relation of: label; y, its class number or the number to predict; w; the features; and id if asked."""
         sql = self.engine.sql
-        source, identity = self.identified() if identified else (self.source, None)
+        source, identity = self.identified() if identified or share < 1 else (self.source, None)
         weight = WEIGHT if self.has_weight else sql.literal(1.0)
         leading = [sql.format("{} AS label", 0 if self.target.regress else LABEL)]
         conditions = [is_usable(source, self.target, self.has_weight)] if any(self.left_out.values()) else []
@@ -101,19 +103,19 @@ class Dataset:
             if self.class_weights:
                 weight = sql.format("{} * {}", weight, sql.pick([self.class_weights[label] for label in labels], y))
         leading.append(sql.format("{} AS w", weight))
-        leading += [sql.format("{} AS id", identity)] if identity else []
+        leading += [sql.format("{} AS id", identity)] if identified else []
+        if share < 1:
+            conditions.append(sql.format("{} < {}", sql.draw(identity, self.salts("sample")), int(DRAWS * share)))
         values = [(f, read(sql, f.column, f.reading, source.field(f.column).type)) for f in features]
         condition = sql.join(conditions, " AND ")
-        query = sql.render("features/select", relation=source.relation, leading=leading, features=values, condition=condition)
+        query = sql.render(
+            "features/select", relation=source.relation, leading=leading, features=values, condition=condition
+        )
         return Sql(f"({query})")
 
     def sample(self, features: Sequence[Feature], size: int, identified: bool = False) -> Sql:
         """About `size` of the rows, chosen by the seed; all of them if there are no more."""
-        if self.count <= size:
-            return self.rows(features, identified)
-        sql, below = self.engine.sql, int(DRAWS * size / self.count)
-        chosen = sql.draw(Sql("id"), self.salts("sample"))
-        return sql.format("(SELECT * FROM {} AS examples WHERE {} < {})", self.rows(features, identified=True), chosen, below)
+        return self.rows(features, identified, share=size / self.count)
 
     def sums(self, template: str, features: Sequence[Feature], keys: int = 0, **values: Any) -> dict[Any, list[float]]:
         """Statistics that add up, by label and `keys` more columns. Class weights are not applied.
@@ -174,7 +176,9 @@ class Dataset:
     def classes(self) -> list[Label]:
         if self.target.regress:
             return []
-        found = sorted((label, *sums) for (label, sign), sums in self._labels.items() if label not in (None, "") and sign)
+        found = sorted(
+            (label, *sums) for (label, sign), sums in self._labels.items() if label not in (None, "") and sign
+        )
         return [
             Label(id, self.target.spell(label), int(rows), weight * self.class_weights.get(label, 1))
             for id, (label, rows, weight) in enumerate(found)
@@ -232,7 +236,9 @@ class Dataset:
             if sum(map(len, tallies.values())) * len(self.classes) > limits.CATEGORY_CLASS_PAIRS:
                 raise TooMany
         except TooMany:
-            raise DataError(f"There are {too_many}. Leave out the columns with the most values, by --exclude.") from None
+            raise DataError(
+                f"There are {too_many}. Leave out the columns with the most values, by --exclude."
+            ) from None
         for feature in self.of_kind("categorical"):
             check_categories(feature.name, len(tallies[feature.id]))
         return {id: dict(sorted(values.items())) for id, values in tallies.items()}

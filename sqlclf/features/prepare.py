@@ -32,7 +32,9 @@ SPREADSHEET_DAYS = (36_526, 51_136)  # the years 2000 to 2039
 
 def prepare(source: Source, roles: Roles, takes_text: bool = False) -> Dataset:
     if roles.target is None and roles.target_sql is None:
-        raise UsageError(f"Name the column to predict with --target. There are {listed(f.name for f in source.fields)}.")
+        raise UsageError(
+            f"Name the column to predict with --target. There are {listed(f.name for f in source.fields)}."
+        )
     forced, helpers = roles.overrides(source), roles.helpers(source)
     of_target = target_needs(source, roles.target, roles.target_sql, roles.regress)
     chosen = None if roles.features is None else resolve(source, roles.features)
@@ -68,8 +70,12 @@ def label_rows(rows: Source, roles: Roles, key: str | None) -> Dataset:
     if field.kind == "nested" or (roles.regress and field.kind != "number"):
         wanted = "numbers, for --regress" if roles.regress else "plain values"
         raise DataError(f"The target {field.name!r} must hold {wanted}.")
-    target = Target(field.name, field.type, "number" if field.kind == "number" else "text", roles.regress, roles.target_sql)
-    return Dataset(with_label(rows, target, field.type, roles.weight), target, roles.weight is not None, key, roles.seed)
+    target = Target(
+        field.name, field.type, "number" if field.kind == "number" else "text", roles.regress, roles.target_sql
+    )
+    return Dataset(
+        with_label(rows, target, field.type, roles.weight), target, roles.weight is not None, key, roles.seed
+    )
 
 
 def _settled_roles(
@@ -160,7 +166,12 @@ class _Judge:
                 return feature, "sentences"
             note(f"Column {name!r} holds sentences, so its words are the features.")
             return feature._replace(kind="text"), None
-        if inferred and name not in self.data.source.styles and found.distinct > 2 and found.numbers >= NEARLY * found.filled:
+        if (
+            inferred
+            and name not in self.data.source.styles
+            and found.distinct > 2
+            and found.numbers >= NEARLY * found.filled
+        ):
             note(f"Column {name!r} is typed as text but holds numbers. Pass --numeric {name!r} to read it so.")
         reason = objection(feature, found, self.data.count)
         if reason and not (reason == "identifier" and name in self.kept):

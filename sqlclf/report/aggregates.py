@@ -108,9 +108,15 @@ class Aggregates:
         others = {f.column: sql.cast(self._typical(f), columns[f.column][1]) for f in self.fitted.features}
         axes = [(self.fitted.features[feature.id].column, *ends) for feature, ends in zip(pair, ranges)]
         others = {column: value for column, value in others.items() if column not in (axes[0][0], axes[1][0])}
-        rows = Rows(sql.render("report/plane", cells=PLANE_CELLS, axes=axes, others=others), [Sql("sqlclf_i"), Sql("sqlclf_j")], columns)
+        rows = Rows(
+            sql.render("report/plane", cells=PLANE_CELLS, axes=axes, others=others),
+            [Sql("sqlclf_i"), Sql("sqlclf_j")],
+            columns,
+        )
         answer = Sql("choice" if self.fitted.classes else "value")
-        query = sql.format("{}\nSELECT {}, {} FROM decided", steps(self.fitted, sql, rows, locate_in(self.engine)), rows.carry, answer)
+        query = sql.format(
+            "{}\nSELECT {}, {} FROM decided", steps(self.fitted, sql, rows, locate_in(self.engine)), rows.carry, answer
+        )
         answers = np.array([row[2] for row in sorted(self.engine.fetch(query))]).reshape(PLANE_CELLS, PLANE_CELLS)
         density = self._grid(self.data.rows(pair), [(f.alias, ends) for f, ends in zip(pair, ranges)], DENSITY_CELLS)
         return Plane(pair, ranges, answers, density)

@@ -41,7 +41,10 @@ def chart(width: float = 4.2, height: float = 3.4) -> Callable[[Callable[..., No
     def decorate(draw: Callable[..., None]) -> Callable[..., str]:
         @wraps(draw)
         def to_svg(*values: Any) -> str:
-            with matplotlib.rc_context(STYLE), warnings.catch_warnings(action="ignore"):  # of glyphs: the browser has them
+            with (
+                matplotlib.rc_context(STYLE),
+                warnings.catch_warnings(action="ignore"),
+            ):  # of glyphs: the browser has them
                 figure, svg = Figure((width, height), layout="constrained"), io.StringIO()
                 draw(figure.subplots(), *values)
                 figure.savefig(svg, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
@@ -69,7 +72,9 @@ def _colours(labels: Sequence[str], known: Sequence[str]) -> list[str]:
 def _legend(axes: Any, labels: Sequence[str], colours: Sequence[str]) -> None:
     if 1 < len(labels) <= MOST_IN_LEGEND:
         handles = [Patch(color=colour) for colour in colours]
-        axes.figure.legend(handles, map(_short, labels), loc="outside upper center", ncols=min(4, len(labels)), handlelength=1)
+        axes.figure.legend(
+            handles, map(_short, labels), loc="outside upper center", ncols=min(4, len(labels)), handlelength=1
+        )
 
 
 @chart()
@@ -87,7 +92,9 @@ def confusion(axes: Any, result: ClassEvaluation) -> None:
         axes.text(column + 0.5, row + 0.5, cell(round(float(count), 1)), ha="center", va="center", color=ink)
 
 
-def _curves(axes: Any, curves: Mapping[str, Curve], known: Sequence[str], line: Callable[[Curve], Any], **style: Any) -> None:
+def _curves(
+    axes: Any, curves: Mapping[str, Curve], known: Sequence[str], line: Callable[[Curve], Any], **style: Any
+) -> None:
     colours = _colours(list(curves), known)
     for curve, colour in zip(curves.values(), colours):
         axes.plot(*line(curve), color=colour, linewidth=1.6, **style)
@@ -98,7 +105,12 @@ def _curves(axes: Any, curves: Mapping[str, Curve], known: Sequence[str], line: 
 @chart()
 def roc(axes: Any, result: ClassEvaluation) -> None:
     axes.plot([0, 1], [0, 1], color=FAINT, linestyle=":")
-    _curves(axes, result.curves, result.labels, lambda c: zip((0, 0), *((p.false_positive_rate, p.recall) for p in c.points)))
+    _curves(
+        axes,
+        result.curves,
+        result.labels,
+        lambda c: zip((0, 0), *((p.false_positive_rate, p.recall) for p in c.points)),
+    )
     axes.set(xlabel="false positive rate", ylabel="recall")
 
 
@@ -157,7 +169,9 @@ def boundary(axes: Any, plane: Plane, labels: Sequence[str], known: Sequence[str
     picture = {"extent": [end for ends in plane.ranges for end in ends], "origin": "lower", "aspect": "auto"}
     if known:
         palette = ListedColormap(_colours(known, known))
-        axes.imshow(plane.answers.T, cmap=palette, vmin=-0.5, vmax=len(known) - 0.5, alpha=0.2, interpolation="none", **picture)
+        axes.imshow(
+            plane.answers.T, cmap=palette, vmin=-0.5, vmax=len(known) - 0.5, alpha=0.2, interpolation="none", **picture
+        )
     else:
         axes.figure.colorbar(axes.imshow(plane.answers.T, cmap="Blues", interpolation="none", **picture))
     cells, totals = plane.density.shape[1], plane.density.sum(axis=0)
@@ -172,7 +186,9 @@ def boundary(axes: Any, plane: Plane, labels: Sequence[str], known: Sequence[str
 def tree(axes: Any, root: Node, fitted: Fitted) -> None:
     """The top of the tree: the heaviest nodes are opened first, while there is room."""
     ends, opened = [root], set()
-    while room := [node for node in ends if node.children and len(ends) + len(node.children) <= TREE_LEAVES + 1 and node.depth < 4]:
+    while room := [
+        node for node in ends if node.children and len(ends) + len(node.children) <= TREE_LEAVES + 1 and node.depth < 4
+    ]:
         node = max(room, key=lambda node: node.weight)
         opened.add(node)
         ends[ends.index(node) : ends.index(node) + 1] = node.children
@@ -185,7 +201,12 @@ def tree(axes: Any, root: Node, fitted: Fitted) -> None:
         answer = drawing.answer(node, fitted) + (" …" if node.children and node not in opened else "")
         text = "\n".join(line for part in (title, answer) for line in textwrap.wrap(_short(part, 56), 19))
         colour = _colour(node.choice if fitted.classes else 0)
-        box = {"boxstyle": "round,pad=0.35", "facecolor": "white", "edgecolor": colour, "linewidth": 1 if below else 1.8}
+        box = {
+            "boxstyle": "round,pad=0.35",
+            "facecolor": "white",
+            "edgecolor": colour,
+            "linewidth": 1 if below else 1.8,
+        }
         axes.text(x, -node.depth, text, ha="center", va="center", fontsize=6.5, bbox=box)
         return x
 
@@ -196,7 +217,9 @@ def tree(axes: Any, root: Node, fitted: Fitted) -> None:
 
 @chart(width=10, height=4)
 def leaderboard(axes: Any, names: Sequence[str], results: Sequence[Mapping[str, Any]], metric: str) -> None:
-    mean, spread, training = (np.array([r[part].get(metric) for r in results], dtype=float) for part in ("mean", "std", "train"))
+    mean, spread, training = (
+        np.array([r[part].get(metric) for r in results], dtype=float) for part in ("mean", "std", "train")
+    )
     places = -np.arange(len(results))
     axes.errorbar(mean, places, xerr=spread, fmt="o", color=COLOURS[0], capsize=3)
     axes.scatter(training, places, marker="D", s=18, color=COLOURS[1])
@@ -208,7 +231,9 @@ def leaderboard(axes: Any, names: Sequence[str], results: Sequence[Mapping[str, 
 
 @chart()
 def validation_curve(axes: Any, setting: str, results: Sequence[Mapping[str, Any]], metric: str) -> None:
-    mean, spread, training = (np.array([r[part].get(metric) for r in results], dtype=float) for part in ("mean", "std", "train"))
+    mean, spread, training = (
+        np.array([r[part].get(metric) for r in results], dtype=float) for part in ("mean", "std", "train")
+    )
     places = range(len(results))
     axes.fill_between(places, mean - spread, mean + spread, color=COLOURS[0], alpha=0.15, linewidth=0)
     axes.plot(places, mean, "o-", color=COLOURS[0])

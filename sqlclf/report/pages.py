@@ -39,7 +39,9 @@ def write_model_report(
         sections["Features"].append(Panel("Feature ranking", "", charts.importance(fitted)))
     if isinstance(algorithm, SingleTree):
         svg = charts.tree(nodes.from_tables(fitted)[0], fitted)
-        sections["The tree"].append(Panel("Its first tests", "With the training rows; … marks more tests below.", svg, True))
+        sections["The tree"].append(
+            Panel("Its first tests", "With the training rows; … marks more tests below.", svg, True)
+        )
     page: dict[str, Any] = {"figures": {}, "notes": [], "blocks": algorithm.describe(fitted)[:MOST_BLOCKS]}
     if measured is None:
         if plot:
@@ -50,8 +52,16 @@ def write_model_report(
         aggregates = Aggregates(source, fitted)
         sections["Performance"] = _performance(aggregates, result)
         sections["Features"] += _features(aggregates, plot)
-        figures = {name.replace("_", " "): fixed(result.metrics[name], 3) for name in HEADLINE_METRICS if name in result.metrics}
-        page = {"figures": {"rows": f"{result.rows:,}", **figures}, "notes": result.notes, "blocks": result.blocks() + page["blocks"]}
+        figures = {
+            name.replace("_", " "): fixed(result.metrics[name], 3)
+            for name in HEADLINE_METRICS
+            if name in result.metrics
+        }
+        page = {
+            "figures": {"rows": f"{result.rows:,}", **figures},
+            "notes": result.notes,
+            "blocks": result.blocks() + page["blocks"],
+        }
     title = f"{fitted.reference}: predicting {fitted.target.name}"
     return _write(path, measured[0] if measured else None, title=title, lines=lines, sections=sections, **page)
 
@@ -65,7 +75,11 @@ def _performance(aggregates: Aggregates, result: Evaluation) -> list[Panel]:
         scope = "each class against the rest" if result.positive is None else f"for {result.labels[result.positive]}"
         panels += [
             Panel("ROC curve", f"Area {fixed(result.auc, 3)}, {scope}.", charts.roc(result)),
-            Panel("Precision and recall", f"Average precision {fixed(result.average_precision, 3)}.", charts.precision_recall(result)),
+            Panel(
+                "Precision and recall",
+                f"Average precision {fixed(result.average_precision, 3)}.",
+                charts.precision_recall(result),
+            ),
         ]
     hint = "On the diagonal, probabilities can be taken at their word."
     return [*panels, Panel("Calibration", hint, charts.calibration(aggregates.calibration()))]
@@ -104,7 +118,11 @@ def _validation_curves(results: Sequence[Mapping[str, Any]], metric: str) -> lis
     for algo, best in reversed({result["algo"]: result["settings"] for result in reversed(results)}.items()):
         for setting in best:
             line = [r for r in results if r["algo"] == algo and {**r["settings"], setting: best[setting]} == best]
-            line.sort(key=lambda r: (0, value, "") if isinstance(value := r["settings"][setting], (int, float)) else (1, 0, str(value)))
+            line.sort(
+                key=lambda r: (
+                    (0, value, "") if isinstance(value := r["settings"][setting], (int, float)) else (1, 0, str(value))
+                )
+            )
             if len(line) > 1:
                 svg = charts.validation_curve(setting, line, metric)
                 panels.append(Panel(f"{algo}: {setting}", "With its other settings at their best.", svg))

@@ -35,7 +35,9 @@ def export(fitted: Fitted, form: Form, output: Output) -> str:
         if form.dbt and rows.stored_as and not (form.include_rows and is_small):
             return sql.path(*rows.stored_as)
         if not form.include_rows:
-            raise DataError("A kNN model is its training rows, which the export would hold. Allow it with --include-rows.")
+            raise DataError(
+                "A kNN model is its training rows, which the export would hold. Allow it with --include-rows."
+            )
         if is_small:
             return Sql(f"({sql.join(_selects(rows, sql, MOST_EXPORTED_INLINE), ' UNION ALL ')})")
         if form.dbt:
@@ -43,7 +45,14 @@ def export(fitted: Fitted, form: Form, output: Output) -> str:
         table = sql.identifier(f"sqlclf_{rows.stored_as[1] if rows.stored_as else 'rows'}")
         setup.append(sql.format("DROP TABLE IF EXISTS {};", table))
         for at, select in enumerate(_selects(rows, sql, MOST_EXPORTED_INLINE)):
-            setup.append(sql.format("INSERT INTO {}\n{};" if at else "CREATE TABLE {} {} AS\n{};", table, *([] if at else [sql.storage()]), select))
+            setup.append(
+                sql.format(
+                    "INSERT INTO {}\n{};" if at else "CREATE TABLE {} {} AS\n{};",
+                    table,
+                    *([] if at else [sql.storage()]),
+                    select,
+                )
+            )
         return table
 
     query = standalone_query(fitted, sql, DBT_RELATION if form.dbt else sql.table(form.relation), output, locate)
@@ -60,7 +69,9 @@ def _dbt_relation(text: str) -> str:
     text = text.strip("{} ")
     if not DBT_CALL.fullmatch(text):
         if not re.fullmatch(r"[\w-]+(\.[\w-]+)?", text):
-            raise UsageError(f"With --dbt, --from is a model, a source.table, or a ref() or source() call, not {text!r}.")
+            raise UsageError(
+                f"With --dbt, --from is a model, a source.table, or a ref() or source() call, not {text!r}."
+            )
         text = f"{'source' if '.' in text else 'ref'}({', '.join(map(repr, text.split('.')))})"
     return "{{ " + text + " }}"
 
@@ -91,6 +102,8 @@ def macro_body(fitted: Fitted, engine: Engine) -> Sql:
             return Sql(f"({sql.join(_selects(rows, sql, MOST_MACRO_INLINE), ' UNION ALL ')})")
         assert rows.stored_as
         table = str(sql.path(*rows.stored_as))
-        return sql.render("knn/stored", table=table, facts=table.removesuffix('rows"') + 'facts"', mark=fitted.facts["mark"])
+        return sql.render(
+            "knn/stored", table=table, facts=table.removesuffix('rows"') + 'facts"', mark=fitted.facts["mark"]
+        )
 
     return standalone_query(fitted, sql, Sql("query_table(sqlclf_source)"), output, locate)

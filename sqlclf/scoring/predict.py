@@ -51,7 +51,9 @@ def added_columns(fitted: Fitted, sql: Dialect, output: Output) -> dict[str, Sql
     for label in fitted.classes:
         # Engines ignore letter case in names, and PostgreSQL cuts them short.
         stem = f"p_{label.label}".encode()[: sql.longest_name - 5 - len(output.prefix.encode())].decode(errors="ignore")
-        name = next(name for n in range(1, len(taken) + 2) if (name := stem if n == 1 else f"{stem}_{n}").lower() not in taken)
+        name = next(
+            name for n in range(1, len(taken) + 2) if (name := stem if n == 1 else f"{stem}_{n}").lower() not in taken
+        )
         taken.add(name.lower())
         if output.proba or label.id == fitted.positive:
             added[name] = alias("p", label.id)

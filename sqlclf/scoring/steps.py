@@ -4,7 +4,6 @@ import sys
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-
 from functools import cache
 
 from sqlclf.algorithms import algorithm_of
@@ -39,7 +38,12 @@ class Rows:
         return Rows(source.select({}, star=True), carry, fields)
 
     def features(
-        self, fitted: Fitted, sql: Dialect, features: Sequence[Feature], sizes: Mapping[int, float], relation: Sql = INPUT
+        self,
+        fitted: Fitted,
+        sql: Dialect,
+        features: Sequence[Feature],
+        sizes: Mapping[int, float],
+        relation: Sql = INPUT,
     ) -> Sql:
         values = []
         for feature in features:
@@ -139,10 +143,16 @@ def _with_empty_columns_retyped(rows: Source, needs: Sequence[Need]) -> Source:
     sql, wrong = rows.engine.sql, {}
     for need in needs:
         field = rows.field(need.name)
-        if field.kind == "nested" or (need.want not in ("text", field.kind) and (need.want, field.type) != ("number", "BOOLEAN")):
-            value = read(sql, field.name, "number", field.type) if field.kind == "number" else sql.identifier(field.name)
+        if field.kind == "nested" or (
+            need.want not in ("text", field.kind) and (need.want, field.type) != ("number", "BOOLEAN")
+        ):
+            value = (
+                read(sql, field.name, "number", field.type) if field.kind == "number" else sql.identifier(field.name)
+            )
             if rows.engine.fetch(sql.format("SELECT count({}) FROM {} AS source", value, rows.relation))[0][0]:
-                raise DataError(f"Column {field.name!r} held {need.want} values in training, but has {field.kind} values here.")
+                raise DataError(
+                    f"Column {field.name!r} held {need.want} values in training, but has {field.kind} values here."
+                )
             wrong[field.name] = {"text": "TEXT", "number": "DOUBLE", "date": "TIMESTAMP"}[need.want]
     if not wrong:
         return rows

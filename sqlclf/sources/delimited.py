@@ -3,6 +3,7 @@
 import codecs
 import glob
 import gzip
+import io
 import shutil
 import zlib
 from collections.abc import Mapping
@@ -37,14 +38,18 @@ def open_delimited(
             from sqlclf.sources.workbook import sheet_to_csv
 
             copy = sheet_to_csv(engine, path, options.sheet)
-            readable.append((*_prepare(engine, copy, name, replace(options, encoding="utf-8", separator=",")), partitions))
+            readable.append(
+                (*_prepare(engine, copy, name, replace(options, encoding="utf-8", separator=",")), partitions)
+            )
         else:
             readable.append((*_prepare(engine, path, name, options), partitions))
 
     columns = [[*layout.names, *partitions] for _, layout, partitions in readable]
     names = list({folded(name): name for names in reversed(columns) for name in names}.values())
     names.sort(key=lambda name: position if (position := readable[0][1].position(name)) is not None else len(names))
-    if absent := [name for name in names if any(folded(name) not in map(folded, some) for some in set(map(tuple, columns)))]:
+    if absent := [
+        name for name in names if any(folded(name) not in map(folded, some) for some in set(map(tuple, columns)))
+    ]:
         engine.note(f"Some files of {label} lack {listed(absent)}, which their rows have as missing.")
 
     def relation(careful: bool, strict: bool = False) -> Sql:
@@ -66,11 +71,15 @@ def open_delimited(
         """A quote that never closes would swallow the rows after it. Only the strict reader notices."""
         count = "SELECT count(*) FROM {}"
         try:
-            lenient, strict = (engine.fetch(engine.sql.format(count, relation(True, strict))) for strict in (False, True))
+            lenient, strict = (
+                engine.fetch(engine.sql.format(count, relation(True, strict))) for strict in (False, True)
+            )
         except DataError as error:
             raise DataError(f"{label} has a quote that does not close where its cell ends. {error}") from None
         if lenient != strict:
-            raise DataError(f"{label} has an unclosed quote, or mixes line ends around cells that span lines. Mend either.")
+            raise DataError(
+                f"{label} has an unclosed quote, or mixes line ends around cells that span lines. Mend either."
+            )
         return replace(source, relation=relation(True), careful=None)
 
     source = Source(
@@ -100,16 +109,20 @@ def _prepare(engine: DuckDB, path: Path, label: str, options: Input) -> tuple[Pa
         if found is None:
             raise DataError(f"{label} is not Parquet, CSV, JSON Lines or a workbook. If it is an archive, unpack it.")
         encoding = codecs.lookup(found).name
-        if encoding in ("ascii", "utf-8"):
-            encoding = "utf-8-sig"
-        elif encoding != "utf-8-sig":
+        encoding = "utf-8-sig" if encoding in ("ascii", "utf-8") else encoding
+        start = codecs.getincrementaldecoder(encoding)().decode(head).removeprefix("\ufeff")
+        newline = None if "\r\r\n" in start else ""  # as Python writes CSV on Windows; DuckDB misreads it
+        if encoding != "utf-8-sig" or newline is None:
+            start = io.StringIO(start, newline).read()
             if not options.encoding and not encoding.startswith("utf"):
                 engine.note(f"Read {label} as {found}. If accents look wrong, name its encoding with --encoding.")
             copy = engine.scratch_file(".csv")
-            with opener(path, "rt", encoding=encoding, newline="") as text, copy.open("w", encoding="utf-8", newline="") as utf8:
+            with (
+                opener(path, "rt", encoding=encoding, newline=newline) as text,
+                copy.open("w", encoding="utf-8", newline="") as utf8,
+            ):
                 shutil.copyfileobj(text, utf8)
             path, compression = copy, "none"
-        start = codecs.getincrementaldecoder(encoding)().decode(head).removeprefix("\ufeff")
     except LookupError:
         raise UsageError(f"There is no encoding {options.encoding!r}. Try utf-8, cp1252 or utf-16.") from None
     except UnicodeError as error:

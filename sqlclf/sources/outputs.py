@@ -3,11 +3,9 @@
 import os
 import re
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
-from sqlclf.engines import Tuning
-from sqlclf.engines.duckdb import DuckDB
 from sqlclf.errors import DataError, UsageError, listed
 from sqlclf.leftovers import claim
 from sqlclf.render import Sql
@@ -83,6 +81,8 @@ def write_table(source: Source, query: Sql, name: str, append: bool = False, rep
         names = [field.name for field in engine.fields(rows)]
         present = {folded(field.name) for field in engine.fields(table)}
         if absent := [column for column in names if folded(column) not in present]:
-            raise DataError(f"Table {name} has no column {listed(absent)}. Choose columns with --keep, or --replace it.")
+            raise DataError(
+                f"Table {name} has no column {listed(absent)}. Choose columns with --keep, or --replace it."
+            )
         engine.execute(sql.render("outputs/append", table=table, rows=rows, names=names))
         return count

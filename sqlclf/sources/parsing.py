@@ -19,7 +19,9 @@ SAMPLE_ROWS, SAMPLE_CELLS = 1000, 50_000
 SHORT_ROW = -1
 
 
-def typed(source: Source, needs: Sequence[Need], carry: Mapping[str, Sql] | None = None, reread: bool = False) -> Source:
+def typed(
+    source: Source, needs: Sequence[Need], carry: Mapping[str, Sql] | None = None, reread: bool = False
+) -> Source:
     """The needed columns beside the carried expressions. With `reread`, ready for several passes."""
     carry = dict(carry or {})
     if source.position:
@@ -40,7 +42,9 @@ def typed(source: Source, needs: Sequence[Need], carry: Mapping[str, Sql] | None
     columns = {name: sql.identifier(name) for name in fields}
     for need in to_parse:  # a server casts text as it will
         fields[need.name] = Field(need.name, "DOUBLE" if need.want == "number" else "TIMESTAMP")
-        columns[need.name] = sql.cast(sql.format("nullif({}, '')", sql.trimmed(columns[need.name])), fields[need.name].type)
+        columns[need.name] = sql.cast(
+            sql.format("nullif({}, '')", sql.trimmed(columns[need.name])), fields[need.name].type
+        )
     if reread:
         source = replace(source, relation=source.relation if source.read_once else source.engine.pin(source.relation))
     projected = source.over(source.select(carry | columns or {"sqlclf_nothing": Sql("0")}))
@@ -53,7 +57,9 @@ def _must_parse(source: Source, need: Need) -> bool:
 
 
 class _Parser:
-    def __init__(self, source: Source, needs: Sequence[Need], to_parse: Sequence[Need], carry: Mapping[str, Sql]) -> None:
+    def __init__(
+        self, source: Source, needs: Sequence[Need], to_parse: Sequence[Need], carry: Mapping[str, Sql]
+    ) -> None:
         assert isinstance(source.engine, DuckDB)
         self.source, self.engine, self.carry = source, source.engine, carry
         self.names = [need.name for need in needs]
@@ -69,7 +75,9 @@ class _Parser:
             spellings = self._spellings()
             checked = self._query(spellings, check=True)
             relation = engine.stage_on_disk(checked) if reread else Sql(f"({checked})")
-            found = {at for (at,) in engine.fetch(engine.sql.format("SELECT DISTINCT sqlclf_surprise FROM {}", relation))}
+            found = {
+                at for (at,) in engine.fetch(engine.sql.format("SELECT DISTINCT sqlclf_surprise FROM {}", relation))
+            }
             if not (surprising := [self.names[at] for at in found - {None, SHORT_ROW}]):
                 break
             self._study(surprising, limit=None)
@@ -81,7 +89,9 @@ class _Parser:
         if not reread:
             return replace(parsed, relation=Sql(f"({self._query(spellings, check=False)})"))
         place = "" if ROW_ID in self.carry else f", file_row_number AS {ROW_ID}"
-        return replace(parsed, relation=Sql(f"(SELECT *{place} FROM {relation})"), read_once=False, position=Sql(ROW_ID))
+        return replace(
+            parsed, relation=Sql(f"(SELECT *{place} FROM {relation})"), read_once=False, position=Sql(ROW_ID)
+        )
 
     def _study(self, names: list[str], limit: int | None) -> None:
         if not names:
@@ -116,9 +126,10 @@ class _Parser:
                 continue
             if not settled and (note or not shape.filled):
                 doubtful.append(name)
-            parseable = [marker for marker in self.markers if any(map(str.isdigit, marker))]
+            parseable = [marker for marker in self.markers if marker not in MARKERS and any(map(str.isdigit, marker))]
             markers = shape.markers if style == "text" else parseable
-            spellings[name] = Spelling(style, markers, settled, exact=need.want == "category", note=note)
+            blanks = ["", *shape.markers, *shape.gaps] if shape.filled < shape.rows else []
+            spellings[name] = Spelling(style, markers, blanks, settled, exact=need.want == "category", note=note)
         if doubtful:
             self._study(list(dict.fromkeys(doubtful)), limit=None)
             return self._spellings()
@@ -139,7 +150,9 @@ class _Parser:
     def _report(self, spellings: Mapping[str, Spelling], short_rows: bool) -> None:
         note = self.engine.note
         if short_rows:
-            note(f"Some rows of {self.source.label} have fewer cells than the header; their last columns count as missing.")
+            note(
+                f"Some rows of {self.source.label} have fewer cells than the header; their last columns count as missing."
+            )
         taken: dict[str, list[str]] = {}
         for name, spelling in spellings.items():
             if spelling.note:

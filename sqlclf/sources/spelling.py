@@ -57,6 +57,7 @@ class Shape(NamedTuple):
 class Spelling:
     style: str  # text, integer, plain, or one of STYLES
     markers: Sequence[str] = ()  # to be made missing before parsing
+    blanks: Sequence[str] = ()  # missing cells that are known to occur
     settled: bool = False  # found from all rows, so no cell can surprise it
     exact: bool = False  # whether a gap would make it text
     note: str | None = None
@@ -120,7 +121,9 @@ def _break_tie(source: Source, need: Need, tied: list[str], shapes: Mapping[str,
         return tied[0]
     elif "." in example[:6]:
         return "dmy"  # nobody writes month.day.year
-    shown_by_others = {other.best(tied)[0] for other in shapes.values() if other.share(tied) == 1 == len(other.best(tied))}
+    shown_by_others = {
+        other.best(tied)[0] for other in shapes.values() if other.share(tied) == 1 == len(other.best(tied))
+    }
     if len(shown_by_others) == 1:
         return shown_by_others.pop()
     trained = "point" if need.trained_style == "plain" else need.trained_style

@@ -22,7 +22,14 @@ class Category(NamedTuple):
     value: str
 
 
-SHARED = {"facts": Fact, "columns": Column, "features": Feature, "classes": Label, "categories": Category, "costs": Cost}
+SHARED = {
+    "facts": Fact,
+    "columns": Column,
+    "features": Feature,
+    "classes": Label,
+    "categories": Category,
+    "costs": Cost,
+}
 
 
 def row_types(algo: str) -> dict[str, type]:
@@ -43,7 +50,9 @@ def to_tables(fitted: Fitted) -> dict[str, Any]:
         "columns": fitted.columns,
         "features": fitted.features,
         "classes": fitted.classes,
-        "categories": [Category(id, code, str(value)) for id, values in categories for code, value in enumerate(values)],
+        "categories": [
+            Category(id, code, str(value)) for id, values in categories for code, value in enumerate(values)
+        ],
         "costs": fitted.costs,
         **fitted.parameters,
     }

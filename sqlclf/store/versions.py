@@ -45,7 +45,16 @@ class Store:
             version = 1 + max([0, *(e.version for e in log.of(name)), *(int(found[1]) for found in begun if found)])
             prefix = f"{stem}_v{version}"
             entry = Entry(
-                "fit", name, version, "", FORMAT, fitted.algo, fitted.target.name, fitted.facts["rows"], prefix, " ".join(tables)
+                "fit",
+                name,
+                version,
+                "",
+                FORMAT,
+                fitted.algo,
+                fitted.target.name,
+                fitted.facts["rows"],
+                prefix,
+                " ".join(tables),
             )
             saved = replace(fitted, name=name, version=version)
             with self._claiming(prefix):
@@ -162,5 +171,7 @@ class Store:
             return
         macro = self.engine.own_table(f"predict_{name}")
         body = macro_body(fitted, self.engine) if fitted else None
-        store = self.engine.fetch(Sql("SELECT current_database()"))[0][0] if body and "|| sqlclf_store ||" in body else None
+        store = (
+            self.engine.fetch(Sql("SELECT current_database()"))[0][0] if body and "|| sqlclf_store ||" in body else None
+        )
         self.engine.execute(self.engine.sql.render("store/macro", macro=macro, body=body, store=store))

@@ -72,7 +72,9 @@ class Discriminant(Generative):
             correlations += [Correlation(y, ids[i], ids[j], float(matrix[i, j] * (1 - shrink))) for i, j in pairs]
         if shrunk:
             whose = "The pooled covariance" if self.pooled else f"The covariance of {listed(shrunk)}"
-            data.engine.note(f"{whose} is singular (collinear or constant columns, or too few rows), so it was regularised.")
+            data.engine.note(
+                f"{whose} is singular (collinear or constant columns, or too few rows), so it was regularised."
+            )
         tables = {
             "priors": self.fit_priors(data),
             "counts": self.fit_counts(data, weights),
@@ -84,12 +86,16 @@ class Discriminant(Generative):
     def shape(self, fitted: Fitted) -> Shape:
         gaussians = by_feature(fitted.parameters["gaussians"])
         missing = fitted.facts["gaps"]
-        features = [fitted.features[id] for id in sorted(gaussians, key=lambda id: missing.index(id) if id in missing else -1)]
+        features = [
+            fitted.features[id] for id in sorted(gaussians, key=lambda id: missing.index(id) if id in missing else -1)
+        ]
         place, classes = {feature.id: at for at, feature in enumerate(features)}, len(fitted.classes)
         correlations = np.tile(np.eye(len(features)), (classes, 1, 1))
         for y, feature, other, correlation in fitted.parameters["correlations"]:
             ys = slice(None) if self.pooled else y
-            correlations[ys, place[feature], place[other]] = correlations[ys, place[other], place[feature]] = correlation
+            correlations[ys, place[feature], place[other]] = correlations[ys, place[other], place[feature]] = (
+                correlation
+            )
         pairs = np.array([[(g.mean, g.deviation) for g in gaussians[f.id]] for f in features]).reshape(-1, classes, 2)
         return Shape(features, pairs[..., 0].T, pairs[..., 1].T, correlations)
 
@@ -97,11 +103,16 @@ class Discriminant(Generative):
         fitted = scoring.fitted
         shape = self.shape(fitted)
         densities = self._densities(scoring, shape) if shape.features else None
-        return Scores(self.sum_terms(scoring, self.lookups(fitted), densities=densities), "log", fitted.features, sizes_of(fitted))
+        return Scores(
+            self.sum_terms(scoring, self.lookups(fitted), densities=densities), "log", fitted.features, sizes_of(fitted)
+        )
 
     def _densities(self, scoring: Scoring, shape: Shape) -> Any:
         """Row i of the inverse Cholesky factor gives feature i's residual, given the features before it."""
-        shifts = [Shift.around(float(m), float(d)) for m, d in zip((shape.means / len(shape.means)).sum(0), shape.deviations.max(0))]
+        shifts = [
+            Shift.around(float(m), float(d))
+            for m, d in zip((shape.means / len(shape.means)).sum(0), shape.deviations.max(0))
+        ]
         units = np.array([shift.unit for shift in shifts])
         means, deviations = shape.means * units - [shift.centre for shift in shifts], shape.deviations * units
         whiteners = np.linalg.inv(np.linalg.cholesky(shape.correlations)) / deviations[:, None, :]
@@ -118,8 +129,13 @@ class Discriminant(Generative):
             slopes, offsets = (centres - centres[0]) @ whiteners[0], (centres[0] ** 2 - centres**2).sum(axis=1) / 2
             return scoring.render("gaussian/linear", slopes=slopes.tolist(), offsets=offsets.tolist(), **values)
         groups = list(chunks(scoring.fitted.classes, max(1, MOST_AGGREGATES // 2 // len(shape.features))))
-        logs = {"log_given": np.log(np.einsum("kii->ki", whiteners)).tolist(), "log_alone": (-np.log(deviations)).tolist()}
-        return scoring.render("gaussian/quadratic", groups=groups, all_features=scoring.fitted.features, **logs, **values)
+        logs = {
+            "log_given": np.log(np.einsum("kii->ki", whiteners)).tolist(),
+            "log_alone": (-np.log(deviations)).tolist(),
+        }
+        return scoring.render(
+            "gaussian/quadratic", groups=groups, all_features=scoring.fitted.features, **logs, **values
+        )
 
     def describe(self, fitted: Fitted) -> list[Block]:
         shape, blocks = self.shape(fitted), self.describe_counts(fitted, {})
@@ -160,7 +176,11 @@ def _describe_log_odds(fitted: Fitted, shape: Shape, names: Sequence[str], poole
         is_curved = abs(square[0, 0]) > 1e-12 * precisions.max()
         roots = np.roots([square[0, 0] if is_curved else 0, linear[0], constant])
         points = " and ".join(cell(float(root)) for root in np.sort(roots[np.isreal(roots)].real))
-        blocks.append(Lines([f"The prediction switches at {names[0]} = {points}." if points else "The prediction never switches."]))
+        blocks.append(
+            Lines(
+                [f"The prediction switches at {names[0]} = {points}." if points else "The prediction never switches."]
+            )
+        )
     return blocks
 
 

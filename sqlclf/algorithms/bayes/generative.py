@@ -61,12 +61,17 @@ def gaussians_of(moments: Mapping[int, Sequence[Moments]]) -> list[Gaussian]:
     for id, (*by_class, overall) in moments.items():
         for y, own in enumerate(by_class if overall.deviation else ()):
             known = own if own.weight else overall
-            gaussians.append(Gaussian(id, y, known.mean, max(known.deviation, overall.deviation * math.sqrt(VARIANCE_FLOOR))))
+            gaussians.append(
+                Gaussian(id, y, known.mean, max(known.deviation, overall.deviation * math.sqrt(VARIANCE_FLOOR)))
+            )
     return gaussians
 
 
 def sizes_of(fitted: Fitted) -> dict[int, float]:
-    return {id: max(abs(g.mean) + g.deviation for g in rows) for id, rows in by_feature(fitted.parameters["gaussians"]).items()}
+    return {
+        id: max(abs(g.mean) + g.deviation for g in rows)
+        for id, rows in by_feature(fitted.parameters["gaussians"]).items()
+    }
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -92,8 +97,9 @@ class Generative(Algorithm):
         ]
         if not rows:
             return []
-        counts = data.engine.upload(columns_of(Count)[:4], rows)
-        return sorted(map(Count._make, data.engine.rows("nb/ratios", counts=counts, alpha=self.alpha)))
+        engine = data.engine.embedded
+        counts = engine.upload(columns_of(Count)[:4], rows)
+        return sorted(map(Count._make, engine.rows("nb/ratios", counts=counts, alpha=self.alpha)))
 
     @staticmethod
     def lookups(fitted: Fitted) -> list[list[Any]]:
@@ -123,7 +129,9 @@ class Generative(Algorithm):
         for id, counts in by_feature(fitted.parameters["counts"]).items():
             feature = fitted.features[id]
             values = names.get(id) or [feature.spell(value) for value in fitted.categories[id]]
-            blocks.append(self._count_table(feature.name, values, list(chunks(counts, len(fitted.classes))), fitted.labels))
+            blocks.append(
+                self._count_table(feature.name, values, list(chunks(counts, len(fitted.classes))), fitted.labels)
+            )
         return blocks
 
     def _count_table(self, name: str, values: list[str], counts: list[Sequence[Count]], labels: list[str]) -> Table:

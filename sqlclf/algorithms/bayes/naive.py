@@ -76,7 +76,9 @@ class NaiveBayes(TakesText, Generative):
         fitted = scoring.fitted
         terms = self.lookups(fitted)
         words = [
-            WordSums(same[0].feature, [term.logs for term in same]) for same in zip(*terms) if same[0].feature.kind == "text"
+            WordSums(same[0].feature, [term.logs for term in same])
+            for same in zip(*terms)
+            if same[0].feature.kind == "text"
         ]
         for id, gaussians in by_feature(fitted.parameters["gaussians"]).items():
             # Dividing a feature's densities by the widest of them changes no probability, and saves a term.
@@ -103,7 +105,13 @@ class NaiveBayes(TakesText, Generative):
         blocks = self.describe_counts(fitted, {id: _bin_names(edges) for id, edges in _edges(fitted).items()})
         if gaussians := fitted.parameters["gaussians"]:
             rows = [
-                (fitted.features[g.feature].name, fitted.labels[g.class_id], g.mean, g.deviation * g.deviation, g.deviation)
+                (
+                    fitted.features[g.feature].name,
+                    fitted.labels[g.class_id],
+                    g.mean,
+                    g.deviation * g.deviation,
+                    g.deviation,
+                )
                 for g in gaussians
             ]
             blocks.append(Table("Numeric features", ["feature", "class", "mean", "variance", "deviation"], rows))
@@ -126,11 +134,15 @@ def _reasons(fitted: Fitted, probe: Probe, row: int, logs: dict[int, dict[int, f
     totals = [math.log(prior) + sum(factors[y] or 0.0 for factors in logs.values()) for y, prior in enumerate(priors)]
     shown = sorted(sorted(range(len(priors)), key=lambda y: -totals[y])[:MOST_CLASSES_EXPLAINED])
     lines = [("prior", "", *(priors[y] for y in shown))]
-    lines += [(fitted.features[id].name, probe.spell(row, id), *(_factor(of[y]) for y in shown)) for id, of in logs.items()]
+    lines += [
+        (fitted.features[id].name, probe.spell(row, id), *(_factor(of[y]) for y in shown)) for id, of in logs.items()
+    ]
     lines.append(("product", "", *(_factor(totals[y]) for y in shown)))
 
     def by_label(values: Any) -> dict[str, Any]:
-        return {label: None if values[y] is None else math.exp(min(values[y], 700)) for y, label in enumerate(fitted.labels)}
+        return {
+            label: None if values[y] is None else math.exp(min(values[y], 700)) for y, label in enumerate(fitted.labels)
+        }
 
     data = {
         "prior": dict(zip(fitted.labels, priors)),

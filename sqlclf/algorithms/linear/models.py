@@ -52,7 +52,7 @@ class Linear(TakesText):
     C: float = setting(1.0, POSITIVE, "the inverse strength of the L2 penalty")
     penalty: str = setting("l2", choice("l2", "none"), "l2 or none")
     max_iter: int = setting(300, whole(1), "the most steps of the solver")
-    tol: float = setting(1e-6, POSITIVE, "the solver's precision; it widens with the root of the rows above 10,000")
+    tol: float = setting(1e-6, POSITIVE, "the solver's precision; it widens in step with the rows above 5,000")
 
     def loss(self, classes: int) -> str:
         raise NotImplementedError
@@ -82,7 +82,9 @@ class Linear(TakesText):
         weights, names = solution.point.reshape(len(targets), -1), design.names()
         tables = {
             "scales": list(design.scales),
-            "coefficients": [Coefficient(y, *name, w) for y, row in zip(targets, weights.tolist()) for name, w in zip(names, row)],
+            "coefficients": [
+                Coefficient(y, *name, w) for y, row in zip(targets, weights.tolist()) for name, w in zip(names, row)
+            ],
             "rarities": [Rarity(id, code, idf) for id, found in rarities.items() for code, idf in enumerate(found)],
             "calibration": calibration,
         }
@@ -102,13 +104,15 @@ class Linear(TakesText):
 
         words = None
         if design.texts:
-            words = engine.stage(sql.render("linear/words", rows=data.rows(design.texts, identified=True), design=design))
+            words = engine.stage(
+                sql.render("linear/words", rows=data.rows(design.texts, identified=True), design=design)
+            )
         penalty = 1 / (self.C * sum(label.weight for label in data.classes)) if self.penalty == "l2" else 0.0
         is_large = data.count > 3 * WARM_UP_ROWS and not design.texts
         size = WARM_UP_ROWS if is_large else data.count
         rows = encode(data.sample(dense, size, identified=True), identified=True, stage=True)
         loss = Loss(data, design, rows, size, words, self.loss(len(data.classes)), targets, penalty * data.count / size)
-        tolerance = self.tol * max(0.3, math.sqrt(data.count / 10_000))
+        tolerance = self.tol * max(0.3, data.count / 15_000)
         solution = minimise(loss, np.zeros(len(targets) * design.width), 1e-3 if is_large else tolerance, self.max_iter)
         if not is_large:
             return loss, solution
@@ -137,7 +141,9 @@ class Linear(TakesText):
             offsets=[row.intercept for row in calibration],
         )
         spans = [(feature, design.spans[feature.id]) for feature in design.texts]
-        words = [WordSums(f, [row[span.start : span.stop] for row in weights], design.rarities[f.id]) for f, span in spans]
+        words = [
+            WordSums(f, [row[span.start : span.stop] for row in weights], design.rarities[f.id]) for f, span in spans
+        ]
         return Scores(query, "log", design.features, design.sizes, words=words)
 
     def describe(self, fitted: Fitted) -> list[Block]:
@@ -149,7 +155,9 @@ class Linear(TakesText):
             feature = None if id is None else fitted.features[id]
             name = "(intercept)" if feature is None else feature.name
             if feature and code is not None:
-                name += f"{' has' if feature.kind == 'text' else ' ='} {feature.spell(fitted.categories[feature.id][code])}"
+                name += (
+                    f"{' has' if feature.kind == 'text' else ' ='} {feature.spell(fitted.categories[feature.id][code])}"
+                )
             scale = scales[id][1:] if id in scales else (None, None)
             rows.append((name, *(sign * weight for weight in column), *scale))
         title = "Coefficients, of standardised numbers"
@@ -166,7 +174,10 @@ def _importance(data: Dataset, design: Design, weights: np.ndarray) -> dict[int,
     for feature in design.features:
         own = weights[:, design.spans[feature.id]]
         if feature.kind == "categorical":
-            shares = np.array([sum(t.rows for t in classes.values()) for classes in data.tallies[feature.id].values()]) / data.count
+            shares = (
+                np.array([sum(t.rows for t in classes.values()) for classes in data.tallies[feature.id].values()])
+                / data.count
+            )
             variance = own**2 @ shares - (own @ shares) ** 2
         elif feature.kind == "text":  # a row's words have length 1 together, and common words weigh most
             shares = np.exp(-np.array(design.rarities[feature.id]))

@@ -49,7 +49,9 @@ class Loss:
 
     def evaluate(self, point: np.ndarray) -> tuple[float, np.ndarray]:
         sums = np.zeros((len(self.targets), self.design.width + 2))
-        outputs, columns, totals = zip(*self.data.engine.rows("linear/gradient", weighted=self.data.weighted, **self.values(point)))
+        outputs, columns, totals = zip(
+            *self.data.engine.rows("linear/gradient", weighted=self.data.weighted, **self.values(point))
+        )
         sums[outputs, columns] = totals  # the weight and the loss, at -2 and -1, land past the columns
         weight, loss = sums[0, -2:]
         pull = self._penalties * point
@@ -78,13 +80,17 @@ class Loss:
         engine, sql, rows = self.data.engine, self.data.engine.sql, self.rows
         if (size := self._plan[2]) < self.count:
             draw = sql.draw(Sql("id"), self.data.salts("curvature"))
-            rows = engine.stage(sql.format("SELECT * FROM {} AS encoded WHERE {} < {}", rows, draw, DRAWS * size // self.count))
+            rows = engine.stage(
+                sql.format("SELECT * FROM {} AS encoded WHERE {} < {}", rows, draw, DRAWS * size // self.count)
+            )
         return rows, engine.stage(sql.render("linear/entries", rows=rows, words=self.words, design=self.design))
 
     def curvature(self, point: np.ndarray) -> Solve:
         (pairs, dense, size), (rows, entries) = self._plan, self._sample
         outputs, width = len(self.targets), self.design.width
-        found = self.data.engine.rows("linear/curvature", entries=entries, dense=dense, pairs=pairs, **self.values(point, rows))
+        found = self.data.engine.rows(
+            "linear/curvature", entries=entries, dense=dense, pairs=pairs, **self.values(point, rows)
+        )
         table = np.array(found, dtype=float)
         i, j = table[:, 0].astype(int), table[:, 1].astype(int)
         sums = table[:, 2:] / (size * sum(label.weight for label in self.data.classes) / self.data.count)

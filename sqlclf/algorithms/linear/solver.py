@@ -27,7 +27,9 @@ class Solution(NamedTuple):
     solve: Solve
 
 
-def minimise(objective: Objective, point: np.ndarray, tolerance: float, most_steps: int, solve: Solve | None = None) -> Solution:
+def minimise(
+    objective: Objective, point: np.ndarray, tolerance: float, most_steps: int, solve: Solve | None = None
+) -> Solution:
     """Stops when the next step would lower the value by less than `tolerance` squared."""
     value, gradient = objective.evaluate(point)
     solve = solve or objective.curvature(point)

@@ -58,7 +58,9 @@ class Space:
     metric: str
 
     @staticmethod
-    def of(features: Sequence[Feature], axes: Sequence[Axis], values: Mapping[int, Sequence[Value]], metric: str) -> "Space":
+    def of(
+        features: Sequence[Feature], axes: Sequence[Axis], values: Mapping[int, Sequence[Value]], metric: str
+    ) -> "Space":
         numeric = [(features[axis.feature], axis) for axis in axes]
         return Space(numeric, [(features[id], known) for id, known in values.items()], metric)
 
@@ -85,8 +87,12 @@ class Neighbours(Algorithm):
     keeps_rows = True
     most_features = 300
 
-    n_neighbors: Any = setting(5, choice("all") | whole(1, 10_000), "how many rows vote; those tied with the last do too")
-    weights: str = setting("uniform", choice("uniform", "distance", "similarity"), "votes: equal, 1 / distance, or Gaussian")
+    n_neighbors: Any = setting(
+        5, choice("all") | whole(1, 10_000), "how many rows vote; those tied with the last do too"
+    )
+    weights: str = setting(
+        "uniform", choice("uniform", "distance", "similarity"), "votes: equal, 1 / distance, or Gaussian"
+    )
     bandwidth: float = setting(1.0, POSITIVE, "of the Gaussian kernel, with weights=similarity")
     metric: str = setting("euclidean", choice("euclidean", "manhattan", "chebyshev", "cosine"), "the distance")
     scale: str = setting("standard", choice("standard", "range", "none"), "how numeric columns are scaled")
@@ -119,7 +125,9 @@ class Neighbours(Algorithm):
             return [Axis(id, 0.0, 1.0, mean) for id, mean, _ in scales]
         features = [data.features[scale.feature] for scale in scales]
         ends = data.engine.rows("knn/ranges", rows=data.rows(features), features=features)[0]
-        return [Axis(scale.feature, low, high - low, scale.mean) for scale, low, high in zip(scales, ends[::2], ends[1::2])]
+        return [
+            Axis(scale.feature, low, high - low, scale.mean) for scale, low, high in zip(scales, ends[::2], ends[1::2])
+        ]
 
     def _choose_cells(self, data: Dataset, space: Space, points: Sql, count: int) -> list[Split]:
         """Every cell gets enough of the sample's points to bound the search of a row that falls in it."""
@@ -161,7 +169,10 @@ class Neighbours(Algorithm):
             voters[row].append(voter)
         found = {}
         for row, own in voters.items():
-            rows = [(fitted.labels[int(y)] if fitted.classes else y, distance, int(n), vote) for distance, y, n, vote in sorted(own)]
+            rows = [
+                (fitted.labels[int(y)] if fitted.classes else y, distance, int(n), vote)
+                for distance, y, n, vote in sorted(own)
+            ]
             header = [fitted.target.name, "distance", "rows", "share of vote"]
             data = [dict(zip(["label", "distance", "rows", "vote"], voter)) for voter in rows]
             found[row] = Reasons([Table("", header, rows[:MOST_NEIGHBOURS_SHOWN])], {"neighbours": data})

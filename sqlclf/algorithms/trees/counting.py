@@ -21,11 +21,34 @@ class Histogram(NamedTuple):
     dropped: Sequence[int]  # for each feature, the low bits of its bins that were merged
 
 
+class Scan(NamedTuple):
+    """Reads one feature of the prepared rows, or another for each node. The lists are by node, or of one for all."""
+
+    columns: list[int]  # that hold the features
+    picks: list[int]  # among those columns
+    offsets: list[int]
+    masks: list[int]
+    dropped: list[int]  # low bits; 0, which is missing, stays apart because the others round up
+    roundings: list[int]
+    bins: int
+
+    @staticmethod
+    def of(slots: Sequence[Slot], dropped: Sequence[int] | None = None) -> "Scan":
+        columns = {column: at for at, column in enumerate(sorted({slot.column for slot in slots}))}
+        drops = [dropped[slot.position] if dropped else 0 for slot in slots]
+        picks, offsets, masks = zip(*((columns[slot.column], slot.offset, slot.mask) for slot in slots))
+        bins = max((mask >> drop) + 1 + (drop > 0) for mask, drop in set(zip(masks, drops)))
+        lists = picks, offsets, masks, drops, [2**drop - 1 for drop in drops]
+        return Scan._make([list(columns), *(list(each if len(set(each)) > 1 else each[:1]) for each in lists), bins])
+
+
 class Counter:
     def __init__(self, data: Dataset, layout: Layout) -> None:
         if len(data.classes) > MOST_CLASSES:
             raise DataError(f"Trees take at most {MOST_CLASSES} classes, not {len(data.classes):,}. Try --algo nb.")
         self.data, self.engine, self.layout = data, data.engine, layout
+        # A histogram of bins is a small aggregate, and a server takes longer to plan a query over it than to send it.
+        self.judge = self.engine.embedded if layout.packed else self.engine
         self.shift = data.target_shift if data.target.regress else None
         self.statistics = [alias("s", k) for k in range(len(data.classes) or 3)]
         self.weighted = data.weighted
@@ -45,7 +68,7 @@ class Counter:
     def count(self, work: Sql, counted: int, nodes: int, drawn: Sequence[Sequence[Slot]] | None = None) -> Histogram:
         """Of the first `counted` of a level of so many nodes; with `drawn`, only each node's own features."""
         dropped, layout = self._dropped_bits(nodes), self.layout
-        scans = len(drawn[0] if drawn else layout.slots)
+        scans = [Scan.of(slots, dropped) for slots in (zip(*drawn) if drawn else ([slot] for slot in layout.slots))]
         query = self.engine.sql.render(
             "trees/histogram",
             work=work,
@@ -54,11 +77,14 @@ class Counter:
             classes=len(self.data.classes),
             weighted=self.weighted,
             fractions=self.fractions,
-            coarse=dropped,
-            drawn=list(zip(*drawn)) if drawn else None,
-            by_feature=self.engine.is_local and layout.packed and scans <= MOST_SCANS,
+            scans=scans,
+            filters=not drawn and nodes > 1,
+            features=[slot.position for slots in drawn for slot in slots] if drawn else None,
+            by_scan=not self.engine.has_slow_queries and layout.packed and len(scans) <= MOST_SCANS,
         )
-        return Histogram(self.engine.stage(query), dropped)
+        if self.judge is self.engine:
+            return Histogram(self.engine.stage(query), dropped)
+        return Histogram(self.judge.receive(self.engine.to_arrow(query).to_reader()), dropped)
 
     def _dropped_bits(self, nodes: int) -> list[int]:
         cells = max(FEWEST_CELLS, self.data.count // ROWS_PER_CELL)
@@ -71,7 +97,7 @@ class Counter:
         return self.layout.packed and as_fine and not self.fractions
 
     def subtract(self, counted: Histogram, parents: Histogram, heirs: list[int], siblings: list[int]) -> Histogram:
-        query = self.engine.sql.render(
+        query = self.judge.sql.render(
             "trees/subtract",
             counted=counted.table,
             parents=parents.table,
@@ -80,13 +106,13 @@ class Counter:
             coarser=[new - old for new, old in zip(counted.dropped, parents.dropped)],
             statistics=self.statistics,
         )
-        whole = Histogram(self.engine.stage(query), counted.dropped)
-        self.engine.discard(counted.table)
+        whole = Histogram(self.judge.stage(query), counted.dropped)
+        self.judge.discard(counted.table)
         return whole
 
     def read_roots(self, histogram: Histogram, trees: int) -> tuple[list[Node], bool]:
         """The roots, and whether any value is missing. A resample of a few rows can leave a root empty."""
-        found = self.engine.rows("trees/roots", histogram=histogram.table, statistics=self.statistics)
+        found = self.judge.rows("trees/roots", histogram=histogram.table, statistics=self.statistics)
         roots = {tree: self._node(rows, sums, 0) for tree, _, rows, *sums in found}
         return [roots.get(tree) or Node(0, []) for tree in range(trees)], any(row[1] for row in found)
 

@@ -58,9 +58,13 @@ def outline(root: Node, fitted: Fitted) -> list[str]:
     for node, path in paths(root):
         if path and node.depth <= deepest:
             is_end = not node.children or node.depth == deepest
-            ending = f"→ {answer(node, fitted)}{' …' if node.children else ''}" if is_end else f"({_count(node.weight)})"
+            ending = (
+                f"→ {answer(node, fitted)}{' …' if node.children else ''}" if is_end else f"({_count(node.weight)})"
+            )
             lines.append(f"{'│   ' * (node.depth - 1)}{condition(*path[-1], fitted)} {ending}")
-    return lines + ([f"Shown to depth {deepest} of {depths[-1]}; --rules has every leaf."] if deepest < depths[-1] else [])
+    return lines + (
+        [f"Shown to depth {deepest} of {depths[-1]}; --rules has every leaf."] if deepest < depths[-1] else []
+    )
 
 
 def rules(root: Node, fitted: Fitted) -> list[str]:
@@ -68,7 +72,10 @@ def rules(root: Node, fitted: Fitted) -> list[str]:
     for node, path in paths(root):
         if not node.children:
             # A later test of the same feature and side implies the earlier ones.
-            tests = {(n.feature, n.threshold is not None and c is n.children[0], n.threshold is None): (n, c) for n, c in path}
+            tests = {
+                (n.feature, n.threshold is not None and c is n.children[0], n.threshold is None): (n, c)
+                for n, c in path
+            }
             text = " AND ".join(condition(*step, fitted, most=None) for step in tests.values())
             lines.append(f"IF {text} THEN {answer(node, fitted)}" if path else f"ALWAYS {answer(node, fitted)}")
     return lines

@@ -58,7 +58,9 @@ class FeatureDraws:
         self.tree = {node: self.tree[node] for node in level}
         # A node that stays drops the features it tried, keeping some of them if too few would be left.
         self.untried = {
-            node: tried[min(self.count, len(tried) - self.count) :] if (tried := self.untried.get(node)) else self._deal(tree)
+            node: tried[min(self.count, len(tried) - self.count) :]
+            if (tried := self.untried.get(node))
+            else self._deal(tree)
             for node, tree in self.tree.items()
         }
         return [untried[: self.count] for untried in self.untried.values()]
@@ -103,7 +105,12 @@ class Forest(Grown):
                 seeds = [data.salts("features", tree)[0] for tree in trees]
                 draws = FeatureDraws(counter.layout.slots, self._features_per_node(data), seeds)
                 with engine.scratch():
-                    values = {"layout": counter.layout, "trees": trees, "weighted": data.weighted, **self._resampling(data)}
+                    values = {
+                        "layout": counter.layout,
+                        "trees": trees,
+                        "weighted": data.weighted,
+                        **self._resampling(data),
+                    }
                     work = engine.stage(engine.sql.render("trees/resample", prepared=prepared, **values))
                     roots += Grower(counter, rule, stops, draws).grow(work, len(trees))
             tables = nodes.to_tables([root for root in roots if root.rows], counter.shift, inner_shares=False)
@@ -117,7 +124,11 @@ class Forest(Grown):
         return Learned(tables, nodes.importance(roots), facts)
 
     def _resampling(self, data: Dataset) -> dict[str, Any]:
-        return {"bootstrap": BOOTSTRAP if self.bootstrap else None, "salts": data.salts("bootstrap"), "most": MOST_TREES}
+        return {
+            "bootstrap": BOOTSTRAP if self.bootstrap else None,
+            "salts": data.salts("bootstrap"),
+            "most": MOST_TREES,
+        }
 
     def _out_of_bag(self, data: Dataset, roots: Sequence[Node], counter: Counter) -> float | None:
         """Each row judged by the trees that did not see it."""
@@ -147,5 +158,7 @@ class Forest(Grown):
         rows = []
         for number_, root in enumerate(roots[:10], 1):
             leaves = [node.depth for node in root.walk() if not node.children]
-            rows.append((number_, len(leaves), max(leaves), "" if root.feature is None else fitted.features[root.feature].name))
+            rows.append(
+                (number_, len(leaves), max(leaves), "" if root.feature is None else fitted.features[root.feature].name)
+            )
         return [Table(f"The first {len(rows)} of {len(roots)} trees", ["tree", "leaves", "depth", "first test"], rows)]

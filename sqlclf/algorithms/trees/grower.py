@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
-from sqlclf.algorithms.trees.counting import Counter, Histogram
+from sqlclf.algorithms.trees.counting import Counter, Histogram, Scan
 from sqlclf.algorithms.trees.layout import Slot
 from sqlclf.algorithms.trees.nodes import Node
 from sqlclf.algorithms.trees.pruning import best_first
@@ -106,7 +106,7 @@ class Grower:
             if following.heirs:
                 histogram = self._subtract(histogram, parents, level, following)
             if parents is not self.root_histogram:
-                self.engine.discard(parents.table)
+                counter.judge.discard(parents.table)
             level = following
         return roots
 
@@ -116,11 +116,13 @@ class Grower:
             return False
         if node.rows < max(stops.min_split, 2 * stops.min_leaf) - 1e-6:
             return False
-        return node.impurity("squared_error") > 0 if node.value is not None else max(node.sums) < node.weight * (1 - 1e-12)
+        return (
+            node.impurity("squared_error") > 0 if node.value is not None else max(node.sums) < node.weight * (1 - 1e-12)
+        )
 
     def _split(self, histogram: Histogram, level: Level) -> dict[Node, Split]:
         """Gives children to the nodes that have a good enough split."""
-        found = self.engine.rows(
+        found = self.counter.judge.rows(
             "trees/splits",
             **self.counter.candidates(histogram, self.rule, self.has_missing, self.stops.min_leaf),
             orderings=self._orderings(level.nodes),
@@ -211,16 +213,20 @@ class Grower:
                 children += [number.get(node, -1)] * 3
                 continue
             categories = splits[node].slot.categories
-            children += [number.get(child, -1) for child in branches(node, None if categories is None else len(categories))]
+            children += [
+                number.get(child, -1) for child in branches(node, None if categories is None else len(categories))
+            ]
             if self.counter.fractions and node.saw_missing:
-                spreads += [(at, number[c], share) for c, share in zip(node.children, shares_of_children(node)) if c in number]
+                spreads += [
+                    (at, number[c], share) for c, share in zip(node.children, shares_of_children(node)) if c in number
+                ]
         return self.engine.sql.render(
             "trees/route",
             work=work,
             layout=self.layout,
             weighted=self.counter.weighted,
             fractions=self.counter.fractions,
-            slots=[splits.get(node, idle).slot for node in level.nodes],
+            scan=Scan.of([splits.get(node, idle).slot for node in level.nodes]),
             thresholds=[splits.get(node, idle).cut for node in level.nodes],
             starts=starts,
             children=children,

@@ -70,10 +70,6 @@ class Layout:
         return [[slot for slot in self.slots if slot.column == column] for column in range(self.width)]
 
     @property
-    def largest(self) -> int:
-        return max(slot.mask for slot in self.slots)
-
-    @property
     def no_threshold(self) -> float:
         return -1 if self.packed else NO_THRESHOLD
 
@@ -98,7 +94,7 @@ def lay_out(data: Dataset, max_bins: int, always_bin: bool = False) -> Layout:
     slots, column, offset = [], 0, 0
     for position, feature in enumerate(features):
         categories = data.categories.get(feature.id)
-        curve = _fit_curve(cuts[feature.id], max_bins) if categories is None else None
+        curve = _fit_curve(cuts[feature.id], max_bins) if categories is None and data.count > MOST_EXACT_ROWS else None
         edges = curve.edges() if curve else [cut.edge for cut in cuts.get(feature.id, [])]
         bits = (len(edges) + 1 if categories is None else max(1, len(categories))).bit_length()
         if offset + bits > WORD_BITS:
@@ -110,11 +106,11 @@ def lay_out(data: Dataset, max_bins: int, always_bin: bool = False) -> Layout:
 
 def _fit_curve(cuts: Sequence[Cut], bins: int) -> Curve | None:
     """A curve, if one is nowhere much coarser than bins of equal frequency. Spiked and lumpy columns fail the test."""
-    if len(cuts) <= FEW_VALUES or bins <= MOST_SEARCHED_BINS:
+    if len(cuts) <= FEW_VALUES:
         return None
     low, centre, high = (min(cuts, key=lambda cut: abs(cut.share - share)).edge for share in (0.25, 0.5, 0.75))
     if not 1e-30 < high - low < 1e30:
         return None
     curve = Curve(centre, (high - low) * 0.5**0.5, bins / 2 - 1e-3)  # an irrational scale keeps edges off round values
     crowding = Counter(curve.bin(cut.edge) for cut in cuts)
-    return curve if max(crowding.values()) <= 2 else None
+    return curve if max(crowding.values()) <= 1 + round(4 * len(cuts) / bins) else None

@@ -105,7 +105,17 @@ def to_tables(roots: Sequence[Node], shift: Shift | None, inner_shares: bool = T
             parents.update(dict.fromkeys(node.children, id))
             value = node.value if shift is None or node.value is None else (node.value + shift.centre) / shift.unit
             nodes.append(
-                NodeRow(id, parents.get(node), node.rows, node.weight, value, node.takes_missing, node.feature, node.threshold, node.saw_missing)
+                NodeRow(
+                    id,
+                    parents.get(node),
+                    node.rows,
+                    node.weight,
+                    value,
+                    node.takes_missing,
+                    node.feature,
+                    node.threshold,
+                    node.saw_missing,
+                )
             )
             if value is None and (inner_shares or not node.children):
                 shares += [NodeClass(id, y, weight) for y, weight in enumerate(node.sums) if weight]

@@ -28,7 +28,9 @@ def best_first(root: Node, most_leaves: int) -> set[Node]:
     return kept
 
 
-def _prune(root: Node, cost: Callable[[Node], float], slack: float = 0.0, spared: Callable[[Node], bool] | None = None) -> None:
+def _prune(
+    root: Node, cost: Callable[[Node], float], slack: float = 0.0, spared: Callable[[Node], bool] | None = None
+) -> None:
     """Makes a leaf of each node whose cost as one is no more than its leaves' together."""
     below: dict[Node, float] = {}
     for node in root.bottom_up():

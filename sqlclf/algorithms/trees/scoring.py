@@ -61,13 +61,17 @@ def features_used(roots: Sequence[Node], features: Sequence[Feature]) -> list[Fe
     return [feature for feature in features if feature.id in used]
 
 
-def as_walk(roots: Sequence[Node], features: Sequence[Feature], known: Mapping[int, Sequence[Value]], outcome: Outcome) -> Walk:
+def as_walk(
+    roots: Sequence[Node], features: Sequence[Feature], known: Mapping[int, Sequence[Value]], outcome: Outcome
+) -> Walk:
     walk = Walk(features_used(roots, features))
     place = {feature.id: at for at, feature in enumerate(walk.features)}
 
     def numbered(nodes: Sequence[Node]) -> tuple[list[Node], dict[Node, int]]:
         inner = [node for node in nodes if node.children]
-        return inner, {node: -1 - outcome(node) for node in nodes if not node.children} | {n: at for at, n in enumerate(inner)}
+        return inner, {node: -1 - outcome(node) for node in nodes if not node.children} | {
+            n: at for at, n in enumerate(inner)
+        }
 
     level, number = numbered(roots)
     walk.roots = [number[root] for root in roots]
@@ -99,7 +103,9 @@ def as_case(root: Node, fitted: Fitted, sql: Dialect, outcome: Outcome) -> Sql:
     def test(node: Node, child: Node) -> Sql:
         feature = fitted.features[node.feature or 0]
         if feature.kind == "categorical":
-            return sql.format("{} IN ({})", feature.alias, [fitted.categories[feature.id][code] for code in child.codes])
+            return sql.format(
+                "{} IN ({})", feature.alias, [fitted.categories[feature.id][code] for code in child.codes]
+            )
         if node.threshold is None:
             return sql.format("{} IS NOT NULL", feature.alias)
         return sql.format("{} <= {}" if child is node.children[0] else "{} > {}", feature.alias, node.threshold)
@@ -121,7 +127,9 @@ def spread_depth(root: Node) -> int:
     for node in root.walk():
         if 0 < node.depth <= DEEPEST_SPREAD:
             terms[node.depth - 1] += sum(part > 0 for part in node.sums)
-    return next((depth for depth in range(DEEPEST_SPREAD) if sum(terms[: depth + 1]) > MOST_SPREAD_TERMS), DEEPEST_SPREAD)
+    return next(
+        (depth for depth in range(DEEPEST_SPREAD) if sum(terms[: depth + 1]) > MOST_SPREAD_TERMS), DEEPEST_SPREAD
+    )
 
 
 def as_spread(node: Node, y: int, fitted: Fitted, sql: Dialect, depth: int) -> Sql:

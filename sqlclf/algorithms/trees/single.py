@@ -54,7 +54,9 @@ def criterion_for(data: Dataset, given: str) -> str:
 
 
 def criterion_setting() -> Any:
-    return setting("auto", choice("auto", "gini", "entropy", "squared_error"), "impurity; auto is gini, or squared_error")
+    return setting(
+        "auto", choice("auto", "gini", "entropy", "squared_error"), "impurity; auto is gini, or squared_error"
+    )
 
 
 def confidence_setting(default: float) -> Any:
@@ -86,7 +88,9 @@ class SingleTree(Grown):
         if not data.features:
             return self.priors_only(data)
         fewest = 2 if rule.gain_ratio or (self.pruning == "auto" and data.count >= 1000) else 1
-        stops = self.stops(max(fewest, data.count // ROWS_PER_LEAF_ROW if data.count > 100_000 else 1), self.max_leaf_nodes)
+        stops = self.stops(
+            max(fewest, data.count // ROWS_PER_LEAF_ROW if data.count > 100_000 else 1), self.max_leaf_nodes
+        )
         with data.engine.scratch():
             counter = Counter(data, lay_out(data, self.max_bins))
             grower = Grower(counter, rule, stops)
@@ -97,12 +101,18 @@ class SingleTree(Grown):
         leaves = [node.depth for node in root.walk() if not node.children]
         if max(leaves) == DEEPEST and self.max_depth is None:
             data.engine.note(f"The tree stopped at depth {DEEPEST}, the limit.")
-        facts = {"leaves": len(leaves), "depth": max(leaves), "size": f"{counted(len(leaves), 'leaf', 'leaves')}, depth {max(leaves)}"}
+        facts = {
+            "leaves": len(leaves),
+            "depth": max(leaves),
+            "size": f"{counted(len(leaves), 'leaf', 'leaves')}, depth {max(leaves)}",
+        }
         return Learned(nodes.to_tables([root], counter.shift), nodes.importance([root]), facts)
 
     def _prune(self, root: Node, rule: Rule, counter: Counter) -> None:
         if self.pruning == "cost":
-            pruning.by_cost(root, rule.criterion, self.ccp_alpha, lambda gain: counter.mean_decrease(gain, root, rule.criterion))
+            pruning.by_cost(
+                root, rule.criterion, self.ccp_alpha, lambda gain: counter.mean_decrease(gain, root, rule.criterion)
+            )
         elif self.pruning == "error":
             pruning.by_error(root, self.confidence)
         elif self.pruning == "auto":
@@ -121,13 +131,18 @@ class SingleTree(Grown):
         def outcome(node: Node) -> int:
             return SPREADING if node.children and node.depth < depth else outcomes(node)
 
-        return Scores(self._query(scoring, root, outcome, outcomes=outcomes, spread=spread, spread_features=used), "share", used)
+        return Scores(
+            self._query(scoring, root, outcome, outcomes=outcomes, spread=spread, spread_features=used), "share", used
+        )
 
     def _query(self, scoring: Scoring, root: Node, outcome: forms.Outcome, **values: Any) -> Any:
         if forms.is_readable(root):
             values |= {"nested": forms.as_case(root, scoring.fitted, scoring.sql, outcome)}
         else:
-            values |= {"nested": None, "walk": forms.as_walk([root], scoring.fitted.features, scoring.fitted.categories, outcome)}
+            values |= {
+                "nested": None,
+                "walk": forms.as_walk([root], scoring.fitted.features, scoring.fitted.categories, outcome),
+            }
         return scoring.render("trees/score", **{"plain": False, "spread": None, "spread_features": [], **values})
 
     def explain(self, probe: Probe) -> dict[int, Reasons]:
@@ -141,11 +156,14 @@ class SingleTree(Grown):
             node, path = ends[at]
             steps = [drawing.condition(*step, fitted) for step in path]
             steps = [
-                text + (" (missing or unseen: the larger side)" if probe.lacks(row, n.feature) and not n.saw_missing else "")
+                text
+                + (" (missing or unseen: the larger side)" if probe.lacks(row, n.feature) and not n.saw_missing else "")
                 for text, (n, _) in zip(steps, path)
             ]
             if node.children:
-                steps.append(f"{fitted.features[node.feature or 0].name} is missing or unseen: every branch counts in part")
+                steps.append(
+                    f"{fitted.features[node.feature or 0].name} is missing or unseen: every branch counts in part"
+                )
             lines = [*steps, *([] if node.children else [f"→ {drawing.answer(node, fitted)}"])]
             found[row] = Reasons([Lines(lines)], {"path": steps, "leaf": drawing.answer(node, fitted)})
         return found

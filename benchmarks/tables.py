@@ -56,7 +56,7 @@ class Table:
 def mixed(
     numbers: int = 16, texts: tuple[int, ...] = (3, 8, 20, 50), classes: int = 2
 ) -> Callable[[int, int], pa.Table]:
-    """A quarter of the numeric columns are skewed, and a quarter have gaps. The label is noisy, and partly not linear."""
+    """A quarter of the numeric columns are skewed, and a quarter have gaps. The label is noisy and not linear."""
 
     def make(rows: int, seed: int) -> pa.Table:
         random, fixed = np.random.default_rng(seed), np.random.default_rng(0)

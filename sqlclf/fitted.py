@@ -34,7 +34,7 @@ class Fitted:
 
     @property
     def reference(self) -> str:
-        return f"{self.name}@{self.version}" if self.version else f"unsaved {self.algo}"
+        return f"{self.name}@{self.version}" if self.version else "unsaved"
 
     @property
     def labels(self) -> list[str]:

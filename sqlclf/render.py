@@ -17,6 +17,7 @@ import jinja2
 
 from sqlclf import __version__
 from sqlclf.errors import DataError, UsageError, suggest
+from sqlclf.tidy import tidy
 
 TEMPLATES = Path(__file__).parent / "sql"
 TERMS_PER_BRACKET = 16  # Engines limit an expression's depth, so long sums are bracketed as a tree.
@@ -85,6 +86,7 @@ class Dialect:
 
     name = "duckdb"
     longest_name = 255  # bytes
+    string_pattern = r"'[^']*'"
 
     def text(self, value: str) -> str:
         return "'" + value.replace("'", "''") + "'"
@@ -136,6 +138,9 @@ class Dialect:
     def format(self, pattern: str, *values: Any) -> Sql:
         """A fragment too small for a template."""
         return Sql(pattern.format(*map(self.literal, values)))
+
+    def tidy(self, sql: str) -> Sql:
+        return Sql(tidy(sql, self.string_pattern))
 
     def sum_of(self, items: Sequence[Any], caller: Callable[[Any], str] | None = None) -> Sql:
         """The sum of `caller(item)` over the items; templates write the term in a `call` block."""
@@ -206,6 +211,7 @@ class PostgresDialect(Dialect):
 
 class SparkDialect(Dialect):
     name = "spark"
+    string_pattern = r"'(?:[^'\\]+|\\.)*+'"
 
     def text(self, value: str) -> str:
         # Spark substitutes ${name} before it parses, even inside quotes.

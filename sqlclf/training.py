@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from sqlclf.algorithms.base import Algorithm
 from sqlclf.algorithms.settings import per_class
 from sqlclf.errors import DataError, UsageError, listed
-from sqlclf.features.columns import Label, find_class
+from sqlclf.features.columns import Label, Value, find_class
 from sqlclf.features.dataset import Dataset
 from sqlclf.fitted import Fitted
 
@@ -32,7 +32,7 @@ def train(data: Dataset, algorithm: Algorithm, positive: object = None) -> Fitte
         data = data.with_class_weights(per_class(algorithm.class_weight, classes, "class_weight", default=1.0))
     if algorithm.most_features and len(data.features) > algorithm.most_features:
         raise DataError(
-            f"{algorithm.name} takes at most {algorithm.most_features:,} features, and there are {len(data.features):,}. "
+            f"{algorithm.name} takes at most {algorithm.most_features:,} features, not {len(data.features):,}. "
             "Choose some with --features, or use another --algo."
         )
     chosen = positive_class(classes, positive) if len(classes) == 2 else None
@@ -70,7 +70,9 @@ def positive_class(classes: Sequence[Label], wanted: object) -> int | None:
 
 
 def _note_case_variants(data: Dataset) -> None:
-    columns = {feature.name: data.categories[feature.id] for feature in data.of_kind("categorical")}
+    columns: dict[str, Sequence[Value]] = {
+        feature.name: data.categories[feature.id] for feature in data.of_kind("categorical")
+    }
     for name, values in {**columns, data.target.name: [label.label for label in data.classes]}.items():
         alike = defaultdict(list)
         for value in values:

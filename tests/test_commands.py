@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -15,10 +16,11 @@ import pytest
 from helpers import PENGUINS, fit, table
 
 import sqlclf
+from sqlclf.cli import app
 from sqlclf.engines import duckdb as duckdb_engine
 
 NB = ("--target", "play", "--algo", "nb")
-COMMANDS = ["fit", "predict", "evaluate", "cv", "split", "rank", "show", "explain", "export", "report", "models", "use", "drop", "algos"]
+COMMANDS = [command.name for command in app.registered_commands]
 
 
 @pytest.mark.parametrize("command", COMMANDS)
@@ -69,8 +71,6 @@ def test_version_and_completion(cli):
     ],
 )
 def test_bad_input_gets_one_line_and_changes_nothing(cli, weather, arguments, code, message):
-    import shlex
-
     cli("fit", weather, *NB)
     before = {path: path.read_bytes() for path in Path().iterdir()}
     result = cli(*shlex.split(arguments), code=code)

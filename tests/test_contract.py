@@ -219,7 +219,8 @@ def test_training_rows_stay_in_the_database(algo, monkeypatch):
 @every_algo
 def test_scores_more_than_the_memory_limit(algo):
     duckdb.execute(
-        "COPY (SELECT i % 97 AS a, i % 5 AS b, repeat('x', 200) || i AS note, i % 97 > 40 AS y FROM range(600000) t(i)) TO 'big.parquet'"
+        "COPY (SELECT i % 97 AS a, i % 5 AS b, repeat('x', 200) || i AS note, i % 97 > 40 AS y "
+        "FROM range(600000) t(i)) TO 'big.parquet'"
     )
     limits = {"memory_limit": "120MB", "threads": 1}
     model = sqlclf.fit("big.parquet", target="y", exclude="note", algo=algo, **SMALL.get(algo, {}), **limits)

@@ -133,15 +133,14 @@ def test_costs_decide_by_every_route(cli):
         connection.execute("CREATE TEMP TABLE t AS SELECT 3 AS x0")
         for query in ("FROM sqlclf.predict_m('t')", model.to_sql("t")):
             assert connection.execute(query).fetchall()[0][1] == "yes"
-    assert "'maybe', which is not a class" in str(
-        pytest.raises(sqlclf.DataError, plain.evaluate, rows, cost={("maybe", "no"): 2}).value
-    )
+    with pytest.raises(sqlclf.DataError, match="'maybe', which is not a class"):
+        plain.evaluate(rows, cost={("maybe", "no"): 2})
 
 
 def test_costs_of_many_classes():
     x, y = blobs()
     costs = np.array([[0, 5, 1], [1, 0.5, 9], [2, 1, 0]])
-    model = sqlclf.fit(frame(x, y), target="y", algo="nb", cost={pair: cost for pair, cost in np.ndenumerate(costs)})
+    model = sqlclf.fit(frame(x, y), target="y", algo="nb", cost=dict(np.ndenumerate(costs)))
     said = (probabilities(model, frame(x)) @ costs).argmin(axis=1)
     assert model.predict(frame(x)).to_arrow()["prediction"].to_pylist() == said.tolist()
     assert model.evaluate(frame(x, y)).cost == approx(costs[y, said].mean())

@@ -147,9 +147,11 @@ def test_eight_fits_at_once_with_readers(engine, request, weather):
 def test_the_callers_duckdb_transaction_and_settings_are_left_alone():
     connection = duckdb.connect("shop.duckdb")
     connection.execute(
-        "SET preserve_insertion_order = false; SET threads = 1; BEGIN; CREATE TABLE mine AS SELECT i AS x, i > 4 AS y FROM range(10) t(i)"
+        "SET preserve_insertion_order = false; SET threads = 1; BEGIN;"
+        "CREATE TABLE mine AS SELECT i AS x, i > 4 AS y FROM range(10) t(i)"
     )
-    state = "SELECT (SELECT list((name, value) ORDER BY name) FROM duckdb_settings()), (SELECT count(*) FROM information_schema.tables WHERE table_schema <> 'sqlclf')"
+    state = """SELECT (SELECT list((name, value) ORDER BY name) FROM duckdb_settings()),
+        (SELECT count(*) FROM information_schema.tables WHERE table_schema <> 'sqlclf')"""
     before = connection.execute(state).fetchall()
     Path("ragged.csv").write_text("x,y\n1,a\n2,b,c\n")
     for bad in (

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pytest
 from helpers import blobs, fit, frame, probabilities, same_model, same_scores, score, table
 from pytest import approx
+from scipy.sparse import hstack
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.multiclass import OneVsRestClassifier
@@ -103,8 +104,6 @@ def test_thousands_of_categories_and_weights():
         categorical="b",
         algo="logistic",
     )
-    from scipy.sparse import hstack
-
     design = hstack(
         [StandardScaler().fit(x, sample_weight=weights).transform(x), OneHotEncoder().fit_transform(tags[:, None])]
     )

@@ -131,13 +131,15 @@ def test_postgres_replace_keeps_grants_even_as_columns_change(reader, postgres):
 def test_postgres_leaves_the_callers_transaction_alone(postgres):
     with postgres.connect() as connection:
         connection.execute(
-            "CREATE TABLE uncommitted AS SELECT i AS x, i > 4 AS y FROM generate_series(0, 9) i; SET LOCAL work_mem = '1MB'"
+            "CREATE TABLE uncommitted AS SELECT i AS x, i > 4 AS y FROM generate_series(0, 9) i;"
+            "SET LOCAL work_mem = '1MB'"
         )
         with pytest.raises(sqlclf.DatabaseError, match="division by zero"):
             sqlclf.fit(query="SELECT 1 / x AS x, y FROM uncommitted", db=connection, target="y")
         model = sqlclf.fit(table="uncommitted", db=connection, target="y", model="m", schema="rolled_back")
         assert model.predict(table="uncommitted").into("also_uncommitted") == 10
-        state = "SELECT current_setting('work_mem'), current_setting('TimeZone'), count(*) FROM pg_class WHERE relpersistence = 't'"
+        state = """SELECT current_setting('work_mem'), current_setting('TimeZone'), count(*)
+            FROM pg_class WHERE relpersistence = 't'"""
         assert connection.execute(state).fetchall() == [("1MB", "Asia/Tokyo", 0)]
         connection.rollback()
     assert not {"uncommitted", "also_uncommitted"} & postgres.objects()
@@ -223,7 +225,8 @@ def test_a_binned_tree_is_the_same_on_a_server(server):
 def test_spark_reads_parquet_on_a_cluster_of_two_executors(tmp_path):
     servers.require_spark()
     duckdb.execute(
-        f"COPY (SELECT row_number() OVER () AS key, * FROM read_csv('{PENGUINS}', nullstr = 'NA')) TO 'p' (FORMAT parquet, PARTITION_BY year)"
+        f"COPY (SELECT row_number() OVER () AS key, * FROM read_csv('{PENGUINS}', nullstr = 'NA')) "
+        "TO 'p' (FORMAT parquet, PARTITION_BY year)"
     )
     script = f"""
 import sqlclf

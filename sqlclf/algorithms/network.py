@@ -55,7 +55,7 @@ class Network(Algorithm):
         engine = data.engine
         if engine.has_slow_queries:
             raise DataError(
-                f"mlp trains in hundreds of queries, too many for {engine.title}. Fit it on Parquet files here or in "
+                f"mlp trains in hundreds of queries, too many for {engine.title}. Fit it on files here or in "
                 "PostgreSQL, then score there with --store or `export`."
             )
         design = Design(data.features, fit_scales(data), data.categories)
@@ -79,9 +79,9 @@ class Network(Algorithm):
             layers, steps = [np.zeros_like(layer) for layer in layers], 0
             layers[-1][0] = np.log([label.weight for label in data.classes])
         rows = [
-            Weight(at, *place, float(weight))
+            Weight(at, source, unit, float(weight))
             for at, layer in enumerate(layers)
-            for place, weight in np.ndenumerate(layer)
+            for (source, unit), weight in np.ndenumerate(layer)
         ]
         facts = {
             "steps": steps,

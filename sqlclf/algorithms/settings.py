@@ -91,4 +91,4 @@ def per_class(given: Any, classes: Sequence[Label], name: str, default: float | 
     by_id = {find_class(classes, label, name).id: amount for label, amount in given.items()}
     if default is None and (absent := [label.label for label in classes if label.id not in by_id]):
         raise DataError(f"{name} must name every class, and lacks {listed(absent)}.")
-    return [by_id.get(label.id, default) for label in classes]
+    return [by_id.get(label.id) or default or 0.0 for label in classes]

@@ -42,8 +42,8 @@ class Predictions(Shown):
     @property
     def sql(self) -> str:
         """The query that scores these rows. For one to keep, see `Model.to_sql`."""
-        with self._query() as (_, query):
-            return str(query)
+        with self._query() as (source, query):
+            return str(source.engine.sql.tidy(query))
 
     def to_arrow(self, limit: int | None = None) -> pa.Table:
         with self._query() as (source, query):

@@ -1,5 +1,6 @@
 """Runs a command: shared options in; notes, progress and errors to standard error; the result to standard output."""
 
+import gc
 import json
 import logging
 import math
@@ -45,6 +46,9 @@ def _root(
 
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up as for Ctrl-C
+    gc.set_threshold(100_000)  # start-up and large models make many objects, and no cycles worth looking for
+    if named := [known for known in app.registered_commands if [known.name] == sys.argv[1:2]]:
+        app.registered_commands = named  # building every command's options would double the start-up
     app(prog_name="sqlclf")
 
 

@@ -156,7 +156,8 @@ class Engine(ABC):
                 wait([work], timeout=0.02)
             raise
         if self.tuning.show_sql:
-            self.tuning.show_sql(f"-- {step}\n{statement}" if step else statement, time.perf_counter() - started)
+            seconds = time.perf_counter() - started
+            self.tuning.show_sql(f"-- {step}\n" * bool(step) + self.sql.tidy(statement), seconds)
         with self._errors_explained():
             return work.result()
 

@@ -1,1 +1,1 @@
-"""Judging models: metrics, splits, cross-validation, ranking and explanations. All of it is SQL over the scoring query."""
+"""Judging models: metrics, splits, cross-validation, ranking and explanations. All SQL over the scoring query."""

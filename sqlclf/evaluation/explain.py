@@ -89,7 +89,7 @@ def _verdict(fitted: Fitted, verdict: list[Any]) -> tuple[str, dict[str, Any]]:
 def _shares(
     probe: Probe, row: int, verdict: list[Any], margins: dict[int, list[float]]
 ) -> tuple[Table, dict[str, Any]]:
-    """What each feature adds: the margin with it, less the margin with it missing. The rest is what none accounts for."""
+    """What each feature adds: the margin with it, less the margin with it missing. The base is what is left."""
     fitted = probe.scoring.fitted
     whole = margins[len(fitted.features)]
     if fitted.classes:

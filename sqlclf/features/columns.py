@@ -4,7 +4,7 @@ import calendar
 import math
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sqlclf.errors import DataError, suggest
 from sqlclf.render import Dialect, Sql, alias
@@ -44,7 +44,7 @@ class Feature(NamedTuple):
         """One of its values, for people."""
         if isinstance(value, str):
             return value
-        names = {"month": calendar.month_abbr, "weekday": ["", *calendar.day_abbr]}
+        names: dict[str, Any] = {"month": calendar.month_abbr, "weekday": ["", *calendar.day_abbr]}
         return names[self.reading][int(value)] if self.reading in names else spell_number(value)
 
 

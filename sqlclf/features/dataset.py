@@ -253,7 +253,7 @@ class Dataset:
         for some in chunks(self.of_kind("numeric"), MOST_AGGREGATES // 3):
             sums = self.sums("features/moments", some, shifts=self.shifts)
             for at, feature in enumerate(some):
-                by_class = [[0.0, 0.0, 0.0] for _ in self.classes or [None]]
+                by_class = [[0.0, 0.0, 0.0] for _ in range(len(self.classes) or 1)]
                 for (label,), numbers in sums.items():
                     y, factor = self.class_of.get(label, (0, 1))
                     by_class[y] = [number * factor for number in numbers[3 * at : 3 * at + 3]]

@@ -181,7 +181,7 @@ class _Judge:
             check_categories(name, found.distinct)
             if max(-low, high) >= EXACT_INTEGERS:
                 return feature._replace(reading="text"), None
-        elif inferred and name in self.data.source.styles and not found.fractions and found.distinct >= 8:
-            if SPREADSHEET_DAYS[0] <= low and high <= SPREADSHEET_DAYS[1]:
-                note(f"Column {name!r} is read as numbers. If they are a spreadsheet's dates, save them as dates.")
+        is_whole = inferred and self.data.source.styles.get(name) == "integer" and found.distinct >= 8
+        if is_whole and SPREADSHEET_DAYS[0] <= low and high <= SPREADSHEET_DAYS[1]:
+            note(f"Column {name!r} is read as numbers. If they are a spreadsheet's dates, save them as dates.")
         return feature, None

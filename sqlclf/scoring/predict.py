@@ -96,7 +96,7 @@ def standalone_query(fitted: Fitted, sql: Dialect, relation: Sql, output: Output
     query = sql.render("scoring/input", relation=relation, carry=carry, names=list(columns), added=guarded)
     rows = Rows(query, [Sql(column) for column in carry], columns)
     clause = steps(with_threshold(fitted, output.threshold), sql, rows, locate)
-    return sql.render("scoring/predict", steps=clause, kept=kept, added=added)
+    return sql.tidy(sql.render("scoring/predict", steps=clause, kept=kept, added=added))
 
 
 def _whole_row(sql: Dialect) -> tuple[dict[str, Sql], list[Sql]]:

@@ -150,9 +150,7 @@ class _Parser:
     def _report(self, spellings: Mapping[str, Spelling], short_rows: bool) -> None:
         note = self.engine.note
         if short_rows:
-            note(
-                f"Some rows of {self.source.label} have fewer cells than the header; their last columns count as missing."
-            )
+            note(f"Some rows of {self.source.label} are shorter than the header; their last columns count as missing.")
         taken: dict[str, list[str]] = {}
         for name, spelling in spellings.items():
             if spelling.note:

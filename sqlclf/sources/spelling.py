@@ -86,7 +86,9 @@ def choose_style(source: Source, need: Need, shapes: Mapping[str, Shape]) -> tup
     odd = shape.odd[best[0]]
     if need.want == "any":
         if not is_date and shape.codes and shape.fits[best[0]] == shape.whole + shape.codes:
-            note = f"Column {name!r} holds codes such as {shape.example!r}, kept as written; --numeric reads numbers."
+            note: str | None = (
+                f"Column {name!r} holds codes such as {shape.example!r}, kept as written; --numeric reads numbers."
+            )
             return "text", note if share == 1 else None
         if share < NEARLY:
             note = f"Column {name!r} is read as categories: most cells are {noun}s, but not {odd!r}. See --numeric."

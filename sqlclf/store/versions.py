@@ -130,10 +130,10 @@ class Store:
     def _load(self, entry: Entry) -> Fitted:
         if entry.format > FORMAT:
             raise DataError(
-                f"Model {entry.reference} has format {entry.format}, and this sqlclf reads up to {FORMAT}. Upgrade sqlclf."
+                f"Model {entry.reference} has format {entry.format}; this sqlclf reads up to {FORMAT}. Upgrade it."
             )
         stored = entry.tables.split()
-        tables = {
+        tables: dict[str, Any] = {
             table: self._read(f"{entry.prefix}_{table}", row_type) if table in stored else []
             for table, row_type in row_types(entry.algo).items()
         }

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -150,7 +150,7 @@ class Linear(TakesText):
         design, weights = self._unpack(fitted)
         sign = -1 if fitted.positive == 0 else 1
         scales = {scale.feature: scale for scale in design.scales}
-        rows = []
+        rows: list[tuple[Any, ...]] = []
         for (id, code), column in zip(design.names(), zip(*weights)):
             feature = None if id is None else fitted.features[id]
             name = "(intercept)" if feature is None else feature.name

@@ -12,7 +12,9 @@ SLOW = 1 / 30  # a step that leaves more than this share of the distance to go c
 
 
 class Objective(Protocol):
-    patience: int  # steps between two curvatures: 1 where it is exact and cheap
+    @property
+    def patience(self) -> int:
+        """Steps between two curvatures: 1 where it is exact and cheap."""
 
     def evaluate(self, point: np.ndarray) -> tuple[float, np.ndarray]: ...
 

@@ -85,7 +85,8 @@ def dot(root: Node, fitted: Fitted) -> list[str]:
     def quoted(text: str) -> str:
         return '"' + printable(text).replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;") + '"'
 
-    lines, number = ["digraph tree {", '  node [shape=box, style=rounded, fontname="Helvetica"];'], {}
+    number: dict[Node, int] = {}
+    lines = ["digraph tree {", '  node [shape=box, style=rounded, fontname="Helvetica"];']
     lines.append('  edge [fontname="Helvetica", fontsize=10];')
     for node, path in paths(root):
         number[node] = len(number)

@@ -30,7 +30,7 @@ BOOTSTRAP = [int(DRAWS * share) for share in accumulate(math.exp(-1) / math.fact
 
 
 class FeatureDraws:
-    """Each tree draws its nodes' features from a generator of its own, so it does not matter which trees share a pass."""
+    """Each tree draws its nodes' features from its own generator, whichever trees share its pass."""
 
     def __init__(self, slots: Sequence[Slot], count: int, seeds: Sequence[int]) -> None:
         self.slots, self.count = slots, count

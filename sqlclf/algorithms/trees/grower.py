@@ -175,7 +175,7 @@ class Grower:
         return cut
 
     def _orderings(self, nodes: Sequence[Node]) -> list[list[int]]:
-        """For two classes or a number, one order of the categories holds the best subset. For more it is a heuristic."""
+        """For two classes or a number, one order of the categories holds the best subset. For more, it may."""
         if len(self.counter.data.classes) <= 2 or self.rule.multiway or self.layout.numeric == len(self.layout.slots):
             return [[0] * len(nodes)]
         ranked = [sorted((-weight, y) for y, weight in enumerate(node.sums) if weight) for node in nodes]
@@ -206,7 +206,8 @@ class Grower:
     def _route(self, work: Sql, level: Level, splits: dict[Node, Split], following: Level) -> Sql:
         number = {node: at for at, node in enumerate(following.nodes)}
         idle = Split(next(iter(splits.values())).slot if splits else self.layout.slots[0], 0)
-        starts, children, spreads = [], [], []
+        children: list[int] = []
+        starts, spreads = [], []
         for at, node in enumerate(level.nodes):
             starts.append(len(children))
             if node not in splits:

@@ -19,7 +19,7 @@ NO_THRESHOLD = sys.float_info.max  # marks a split by category; a real threshold
 
 
 class Curve(NamedTuple):
-    """Bins by arithmetic: d / (|d| + scale) maps the line onto (-1, 1), finely at the centre and coarsely in the tails."""
+    """Bins by arithmetic: d / (|d| + scale) maps the line onto (-1, 1), most finely at the centre."""
 
     centre: float
     scale: float

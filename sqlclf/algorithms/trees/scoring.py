@@ -110,15 +110,15 @@ def as_case(root: Node, fitted: Fitted, sql: Dialect, outcome: Outcome) -> Sql:
             return sql.format("{} IS NOT NULL", feature.alias)
         return sql.format("{} <= {}" if child is node.children[0] else "{} > {}", feature.alias, node.threshold)
 
-    def result(node: Node, margin: str) -> str:
+    def result(node: Node) -> str:
         if not node.children:
             return f"{outcome(node)}  {comment(answer(node, fitted))}"
-        lines, inner = [f"CASE  {comment(fitted.features[node.feature or 0].name)}"], margin + "    "
-        lines += [f"{inner}WHEN {test(node, c)} THEN {result(c, inner)}" for c in node.children if not c.takes_missing]
-        default = next((result(child, inner) for child in node.children if child.takes_missing), None)
-        return "\n".join([*lines, f"{inner}ELSE {default or outcome(node)}", f"{margin}END"])
+        lines = [f"CASE  {comment(fitted.features[node.feature or 0].name)}"]
+        lines += [f"WHEN {test(node, c)} THEN {result(c)}" for c in node.children if not c.takes_missing]
+        default = next((result(child) for child in node.children if child.takes_missing), None)
+        return "\n".join([*lines, f"ELSE {default or outcome(node)}", "END"])
 
-    return Sql(" " * 8 + result(root, " " * 8) + "\n" + " " * 7)
+    return Sql(result(root) + "\n" * (not root.children))  # a leaf ends in a comment
 
 
 def spread_depth(root: Node) -> int:

@@ -154,7 +154,7 @@ class SingleTree(Grown):
         query = self._query(probe.scoring, root, number.__getitem__, plain=True)
         for row, at in probe.fetch(Scores(query, "value", fitted.features)):
             node, path = ends[at]
-            steps = [drawing.condition(*step, fitted) for step in path]
+            steps = [drawing.condition(parent, child, fitted) for parent, child in path]
             steps = [
                 text
                 + (" (missing or unseen: the larger side)" if probe.lacks(row, n.feature) and not n.saw_missing else "")

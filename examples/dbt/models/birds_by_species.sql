@@ -1,0 +1,3 @@
+SELECT prediction AS species, count(*) AS birds
+FROM {{ ref('scored_penguins') }}
+GROUP BY prediction

@@ -85,7 +85,7 @@ FROM (
     WINDOW of_class AS (PARTITION BY feature, class_id)
 ) AS totals;
 
--- sqlclf model unsaved (nb), predicting churn
+-- sqlclf model unsaved (nb), predicting churn, for duckdb
 WITH input AS (
     SELECT sqlclf_input AS sqlclf_row
       , "plan"
@@ -101,7 +101,7 @@ WITH input AS (
 ), features AS (
     SELECT sqlclf_row
       , trim(BOTH ' ' FROM CAST("plan" AS TEXT)) AS f0  -- plan
-      , CASE WHEN abs(CAST("visits" AS DOUBLE)) > 1.2000000000000001e+101 THEN NULL ELSE CAST("visits" AS DOUBLE) END AS f1  -- visits
+      , CASE WHEN isfinite(CAST("visits" AS DOUBLE) * 1.498077612385263e+207) THEN CAST("visits" AS DOUBLE) END AS f1  -- visits
     FROM input AS source
 ), scores AS (
     SELECT sqlclf_row

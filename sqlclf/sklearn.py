@@ -39,12 +39,12 @@ def _without_notes() -> Iterator[None]:
 
 
 class _Estimator(BaseEstimator):
-    """`settings` are the algorithm's. They can also be given by name, here and in a search's grid."""
+    """`settings` are the algorithm's. `set_params`, and so a search's grid, also takes them by name."""
 
     def __init__(
-        self, algo: str = algorithms.DEFAULT, *, seed: int = 0, settings: Mapping[str, Any] | None = None, **named: Any
+        self, algo: str = algorithms.DEFAULT, settings: Mapping[str, Any] | None = None, *, seed: int = 0
     ) -> None:
-        self.algo, self.seed, self.settings = algo, seed, {**(settings or {}), **named} if named else settings
+        self.algo, self.settings, self.seed = algo, settings, seed
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         return {**super().get_params(deep), **(self.settings if deep and isinstance(self.settings, Mapping) else {})}

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import Any
 
 from sqlclf.algorithms.base import Algorithm
 from sqlclf.algorithms.settings import per_class
@@ -42,7 +43,10 @@ def train(data: Dataset, algorithm: Algorithm, positive: object = None) -> Fitte
         data.engine.note("No feature is left, so the model is the priors: it gives every row the same answer.")
     _note_case_variants(data)
     learned = algorithm.fit(data)
-    facts = {"target_mean": data.target_mean} if data.target.regress else {}
+    na = data.source.options.na
+    facts: dict[str, Any] = {"na": None if na is None else list(na)}
+    if data.target.regress:
+        facts["target_mean"] = data.target_mean
     total = sum(learned.importance.values()) or 1
     return Fitted(
         algo=algorithm.name,

@@ -13,7 +13,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from helpers import PENGUINS, fit, table
+from helpers import PENGUINS, fit, run, table
 
 import sqlclf
 from sqlclf.cli import app
@@ -62,6 +62,10 @@ def test_version_and_completion(cli):
         ("predict --row outlok=sunny", 1, "Did you mean 'outlook'?"),
         ("predict --query 'SELECT 1 AS outlook, 2 AS temperature, 3 AS humidity'", 1, "lacks 'windy'"),
         ("predict weather.csv --out weather.csv", 1, "is the input"),
+        ("predict --query \"FROM 'wea*.csv'\" --out weather.csv", 1, "is the input"),
+        ("cv weather.csv --target play --set repeats=2", 2, "--repeats"),
+        ("cv weather.csv --target play --test-size 0", 2, "between 0 and 1"),
+        ("fit weather.csv --target play --holdout nan", 2, "between 0 and 1"),
         ("predict weather.csv --out scored.pdf", 2, ".parquet"),
         ("predict weather.csv --out no/such.csv", 1, "no folder"),
         ("predict weather.csv --into scored", 2, "--db"),
@@ -209,6 +213,39 @@ def test_frames_and_relations():
     assert sqlclf.fit(other.from_df(penguins), db=other, target="species").to_dict()["rows"] == 344
     assert model.predict(penguins).to_pandas().index.equals(penguins.index)
     assert len(duckdb.sql(model.predict(PENGUINS).sql).fetchall()) == 344
+
+
+def test_the_file_behind_a_relation_or_standard_input_is_never_overwritten(weather):
+    with pytest.raises(sqlclf.DataError, match="is the input"):
+        sqlclf.fit(weather, target="play", model="m").predict(duckdb.read_csv(str(weather))).write(weather)
+    with weather.open() as rows:
+        assert "is the input" in run("predict", "-", "--out", weather, stdin=rows).stderr
+
+
+def test_unusual_pandas_dtypes_and_streams():
+    x = pd.Series(range(12))
+    rows = pd.DataFrame(
+        {
+            "bands": pd.cut(x, 3),
+            "half": x.astype("float16"),
+            "month": pd.period_range("2020-01", periods=12, freq="M"),
+            "wait": pd.to_timedelta(x, "D"),
+            "sparse": x.astype(pd.SparseDtype(int, 0)),
+            "huge": x.map(lambda n: 2**70 + n),
+            "y": x > 5,
+        }
+    )
+    model = sqlclf.fit(rows, target="y", algo="nb")
+    assert [feature.name for feature in model.features if feature.kind == "numeric"] == ["half", "sparse", "wait"]
+    assert model.predict(rows).to_pandas()[rows.columns].equals(rows)
+    scored = fit([(1, "A"), (9, "B")], "nb").predict(table((1, "A")).to_reader())
+    assert len(scored.to_arrow()) == len(scored.to_arrow()) == 1
+
+
+def test_a_mistyped_category_in_a_typed_row_is_pointed_out(cli, weather):
+    cli("fit", weather, *NB)
+    for command in ("predict", "explain"):
+        assert "unseen in training in 1 row, such as 'Sunny'" in cli(command, "--row", "outlook=Sunny").stderr
 
 
 def test_results_display_with_their_text_escaped():

@@ -219,11 +219,13 @@ def test_training_rows_stay_in_the_database(algo, monkeypatch):
 @every_algo
 def test_scores_more_than_the_memory_limit(algo):
     duckdb.execute(
-        "COPY (SELECT i % 97 AS a, i % 5 AS b, repeat('x', 200) || i AS note, i % 97 > 40 AS y "
+        "COPY (SELECT i % 97 AS a, i % 5 AS b, repeat('x', 600) || i AS note, i % 97 > 40 AS y "
         "FROM range(600000) t(i)) TO 'big.parquet'"
     )
-    limits = {"memory_limit": "120MB", "threads": 1}
-    model = sqlclf.fit("big.parquet", target="y", exclude="note", algo=algo, **SMALL.get(algo, {}), **limits)
+    limits = {"memory_limit": "250MB", "threads": 1}
+    model = sqlclf.fit(
+        "big.parquet", target="y", exclude="note", algo=algo, **(SMALL | {"mlp": {}}).get(algo, {}), **limits
+    )
     model.predict("big.parquet").write("scored.parquet")
     assert duckdb.execute("SELECT count(*), avg((y = prediction)::int) > 0.95 FROM 'scored.parquet'").fetchall() == [
         (600000, True)

@@ -159,7 +159,7 @@ def test_standard_input_and_no_header(cli):
         (CLEAN.replace("Málaga", '"Málaga', 1), "quote", None),
         (CLEAN + "Bern,1,2.5,2024-01-01,Total\n", "row of totals", None),
         (
-            CLEAN.encode("ascii", "ignore") + REST.encode("ascii", "ignore") * 2200 + REST.encode("cp1252"),
+            CLEAN.encode("ascii", "ignore") + REST.encode("ascii", "ignore") * 2500 + REST.encode("cp1252"),
             "--encoding",
             {"encoding": "cp1252"},
         ),
@@ -229,6 +229,47 @@ def test_booleans_match_however_they_were_written():
     model = nb(saved("a,b,c,y\nTRUE,yes,1,u\nFALSE,no,2,v\n"), "y", categorical="c")
     typed = pa.table({"a": [True, False], "b": [True, False], "c": [1.0, 2.0]})
     assert answers(model, typed) == answers(model, "data.csv")
+
+
+def test_na_holds_for_typed_sources_and_exports():
+    rows = pa.table({"x": [1, 2, 3, 8, 9, -999], "c": ["u", "u", "-", "v", "v", "-"], "y": list("AAABBB")})
+    model = nb(rows, "y", na=[-999, "-"])
+    same_model(model, nb(saved("x,c,y\n1,u,A\n2,u,A\n3,,A\n8,v,B\n9,v,B\n,,B\n"), "y"))
+    exported = duckdb.connect().execute("CREATE TABLE t AS SELECT -999 AS x, '-' AS c;" + model.to_sql("t")).fetchall()
+    assert exported[0][3] == answers(model, rows)[-1]["confidence"] == 0.5
+
+
+def test_a_real_category_is_no_marker_when_scoring_text():
+    assert (
+        fit([("NA", "A"), ("EU", "B"), ("EU", "B")], "nb").predict(row={"x0": "NA"}).to_arrow()["prediction"][0].as_py()
+        == "A"
+    )
+
+
+def test_a_doubtful_cell_is_read_as_in_training():
+    model = nb(saved("a,b,y\n01.20.2020,20/03/2020,A\n02.21.2020,21/04/2020,B\n01.02.2020,03/04/2020,B\n"), "y")
+    expected = answers(model, "data.csv")[2]
+    assert answers(model, saved("a,b\n01.02.2020,03/04/2020\n", "new.csv"))[0] == expected
+    assert answers(model, saved("a,b\n01.02.2020,03/04/2020\n01.20.2020,03/04/2020\n", "new.csv"))[0] == expected
+    european = nb(saved("x;y\n1.100;A\n1.300;A\n2;B\n3;B\n"), "y", decimal=",")
+    assert answers(european, saved("x\n1.200\n", "new.csv"))[0]["prediction"] == "A"
+
+
+def test_the_same_number_matches_however_it_was_written():
+    floats = pa.table({"c": pa.array([0.1, 0.2], pa.float32()), "y": pa.array([0.1, 0.7], pa.float32())})
+    assert nb(floats, "y", categorical="c").evaluate(saved("c,y\n0.1,0.1\n0.2,0.7\n")).accuracy == 1
+    model = nb(saved("c,y\n2.50,0.0\n3.00,1.0\n"), "y", categorical="c")
+    assert model.evaluate(pa.table({"c": [2.5, 3], "y": [0, 1]})).accuracy == 1
+
+
+def test_labels_too_large_for_a_double():
+    rows = pa.table({"x": [1, 2, 3], "y": [2**60 + 1, 2**60 + 2, 5]})
+    assert [row["prediction"] for row in answers(nb(rows, "y"), rows)] == rows["y"].to_pylist()
+
+
+def test_a_targets_inputs_are_read_as_in_training():
+    model = sqlclf.fit(saved("code,x\n007,1\n007,2\nA1,8\n7,9\n"), target_sql="code = '007'")
+    assert model.evaluate(saved("code,x\n7,9\n7,8\n")).accuracy == 1
 
 
 def test_drift_is_reported():

@@ -29,7 +29,7 @@ def test_passes_scikit_learns_checks(estimator, expected_failures):
 
 
 def test_tunes_in_a_pipeline():
-    pipeline = make_pipeline(StandardScaler(), SQLClassifier(prune="none"))
+    pipeline = make_pipeline(StandardScaler(), SQLClassifier("tree", {"prune": "none"}))
     search = GridSearchCV(pipeline, {"sqlclassifier__max_depth": [1, 4]}, cv=2).fit(*blobs())
     assert search.best_params_ == {"sqlclassifier__max_depth": 4}
     assert search.best_estimator_[-1].model_.to_dict()["depth"] == 4
@@ -39,6 +39,6 @@ def test_tunes_in_a_pipeline():
 def test_takes_a_frame_as_it_is_and_pickles(algo):
     penguins = pd.read_csv(PENGUINS)
     labels = penguins.pop("species")
-    model = pickle.loads(pickle.dumps(SQLClassifier(algo, class_weight={"Gentoo": 2}).fit(penguins, labels)))
+    model = pickle.loads(pickle.dumps(SQLClassifier(algo, {"class_weight": {"Gentoo": 2}}).fit(penguins, labels)))
     assert model.score(penguins, labels) > 0.95
     assert np.array_equal(model.classes_[model.predict_proba(penguins).argmax(axis=1)], model.predict(penguins))

@@ -54,7 +54,11 @@ def test_the_other_commands(server, cli):
     )
     assert "product" in cli("explain", *rows, "--store", "models.duckdb").stdout
     cli("report", *rows, "--store", "models.duckdb")
-    server.run(cli("export", "--dialect", server.dialect, "--from", "awkward_rows", "--view", "live_scores").stdout)
+    server.run(
+        cli(
+            "export", "--db", server.db, "--store", "models.duckdb", "--from", "awkward_rows", "--view", "live_scores"
+        ).stdout
+    )
     assert len(server.run("SELECT * FROM live_scores WHERE confidence > 0")) == 120
 
 
@@ -98,7 +102,10 @@ def test_postgres_passwords(postgres_server, cli):
     wrong = cli("models", "--db", postgres_server.url("guarded:hunter3"), code=1).stderr
     assert "password authentication failed" in wrong
     assert "hunter3" not in wrong
-    assert "hunter2" not in cli("models", "--db", postgres_server.url("guarded:hunter2"), "--show-sql").output
+    assert (
+        "hunter2"
+        not in cli("models", "--db", postgres_server.url("guarded:hunter2"), "--schema", "none", "--show-sql").output
+    )
 
 
 def test_postgres_needs_only_read_rights(reader, postgres, cli):

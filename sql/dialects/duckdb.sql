@@ -1,3 +1,11 @@
+{# DuckDB settles a comparison from Parquet statistics, which may hide NaN. So the cheaper `within` is safe only in
+   sqlclf's own sessions, which set parquet_can_have_nan. #}
+{% macro finite(x, bound=none) -%}
+CASE WHEN isfinite({{ x }}
+{%- if bound and bound >= 1 %} * {{ 1.7976931348623157e308 / bound }}
+{%- elif bound %} / {{ bound }} * {{ 1.7976931348623157e308 }}{% endif %}) THEN {{ x }} END
+{%- endmacro %}
+
 {# A long list is read once as a subquery; as a constant it would be copied for every batch of rows. #}
 {% macro constants(numbers, type) %}
 {%- set list %}CAST({{ "[%s]" % array_text(numbers) }} AS {{ type_name(type) }}[]){% endset %}

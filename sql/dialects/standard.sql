@@ -8,9 +8,9 @@
 {% macro to_text(x) %}{{ cast(x, "TEXT") }}{% endmacro %}
 {% macro trimmed(x) %}trim(BOTH ' ' FROM {{ to_text(x) }}){% endmacro %}
 
-{# The double x, or NULL where it is NaN, infinite or of a size above `bound`. NaN sorts above every number.
-   Without abs, DuckDB would settle the test from Parquet statistics, which may hide NaN. #}
-{% macro finite(x, bound=none) %}CASE WHEN abs({{ x }}) > {{ bound or 1.7976931348623157e308 }} THEN NULL ELSE {{ x }} END{% endmacro %}
+{# The double x, or NULL where it is NaN, infinite or of a size above `bound`. NaN sorts above every number. #}
+{% macro finite(x, bound=none) %}{{ within(x, bound) }}{% endmacro %}
+{% macro within(x, bound=none) %}CASE WHEN abs({{ x }}) > {{ bound or 1.7976931348623157e308 }} THEN NULL ELSE {{ x }} END{% endmacro %}
 
 {# A feature moved near 0, so that sums of its squares keep their digits. #}
 {% macro shifted(x, shift) %}({{ x }}{% if shift.unit != 1 %} * {{ shift.unit }}{% endif %} - {{ shift.centre }}){% endmacro %}

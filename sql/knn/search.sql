@@ -10,10 +10,11 @@ WITH {{ keyed(space.features) }}, located0 AS (
 {{ coordinates(space, "distinct_rows" | safe, "row_key" | safe, "q", -2) }})
 {{- locate(space, levels, "row_key" | safe, "q") }}
 , bounds AS (
+    {# rank, not row_number: DuckDB turns that into heaps, which cannot spill. #}
     -- The k-th nearest point of a row's own cell is no nearer than its k-th nearest of all.
     SELECT row_key, max(d) * {{ tie * tie }} AS bound
     FROM (
-        SELECT row_key, d, row_number() OVER (PARTITION BY row_key ORDER BY d) AS place
+        SELECT row_key, d, rank() OVER (PARTITION BY row_key ORDER BY d) AS place
         FROM (SELECT row_key, {{ to_row(space) }} AS d FROM located JOIN {{ rows }} AS model ON model.cell = located.cell) AS own_cell
     ) AS ranked
     WHERE place <= {{ k }}
@@ -58,8 +59,7 @@ WITH {{ keyed(space.features) }}, located0 AS (
     SELECT row_key, min(d) AS nearest, max(CASE WHEN through - n < {{ k }} THEN d END) * {{ tie }} AS kth
     FROM (
         SELECT row_key, d, n, sum(n) OVER (PARTITION BY row_key ORDER BY d ROWS UNBOUNDED PRECEDING) AS through
-        FROM (SELECT row_key, d, n, row_number() OVER (PARTITION BY row_key ORDER BY d) AS place FROM candidates) AS ranked
-        WHERE place <= {{ k }}
+        FROM candidates
     ) AS counted
     GROUP BY row_key
 ), voters AS (

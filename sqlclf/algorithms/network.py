@@ -63,7 +63,7 @@ class Network(Algorithm):
         weights = sum((inputs + 1) * units for inputs, units in pairwise(sizes))
         if weights > MOST_WEIGHTS or weights - (sizes[0] - len(design.features)) * sizes[1] > MOST_TERMS:
             raise DataError(
-                f"mlp takes at most {MOST_TERMS:,} weights ({MOST_WEIGHTS:,} with those of categories), and this one has "
+                f"mlp takes at most {MOST_TERMS:,} weights ({MOST_WEIGHTS:,} with those of categories), not "
                 f"{weights:,}. Lower hidden_layer_sizes, or use fewer --features."
             )
         generator = np.random.default_rng(data.salts("weights"))

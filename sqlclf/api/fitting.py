@@ -105,12 +105,7 @@ class Job:
         """The model to keep: fitted on all the training rows, and measured on the holdout."""
         engine, fitted = self.source.engine, self.fit(self.data, algorithm)
         note_leak(self.data, fitted)
-        na = self.source.options.na
-        facts: dict[str, Any] = {
-            "rows_left_out": self.left_out,
-            "source": self.source.fingerprint(),
-            "na": None if na is None else list(na),
-        }
+        facts: dict[str, Any] = {"rows_left_out": self.left_out, "source": self.source.fingerprint()}
         if self.test:
             result = measure(self.test, fitted, self.data.has_weight, Measures())
             note_caveats(self.test, fitted, result)

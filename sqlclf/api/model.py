@@ -11,6 +11,7 @@ from sqlclf.api import summary
 from sqlclf.api.options import Place, refuse_rest, take
 from sqlclf.api.predictions import Predictions
 from sqlclf.display import Block, Page, Shown
+from sqlclf.engines import engine_name
 from sqlclf.errors import UsageError, counted
 from sqlclf.evaluation.costs import read_costs
 from sqlclf.evaluation.measure import Measures, labelled, measure, note_caveats
@@ -80,8 +81,8 @@ class Model(Shown):
         **options: Any,
     ) -> Evaluation:
         """Metrics on labelled rows. `curves` names a file for every point of the ROC and precision-recall curves."""
-        if beta <= 0:
-            raise UsageError("--beta is a number above 0.")
+        if curves and isinstance(cost, (str, Path)) and Path(cost).resolve() == Path(curves).resolve():
+            raise UsageError("--curves would overwrite the --cost file. Name another.")
         fitted = with_threshold(self.fitted, threshold)
         costs = None if cost is None else read_costs(cost, fitted.classes)
         place, rows = self._locate(source, options)
@@ -121,7 +122,7 @@ class Model(Shown):
     def to_sql(
         self,
         relation: str = "input",
-        dialect: str = "duckdb",
+        dialect: str | None = None,
         *,
         view: str | None = None,
         dbt: bool = False,
@@ -131,6 +132,7 @@ class Model(Shown):
         """The scoring query over a table or view, to run without sqlclf. Takes `keep`, `proba`, `threshold`, …"""
         output = take(Output, options)
         refuse_rest(options, Output)
+        dialect = dialect or engine_name(self._place.db)
         return export(self.fitted, Form(relation, dialect, view, dbt, include_rows), output)
 
     def blocks(self) -> list[Block]:

@@ -51,8 +51,11 @@ class Predictions(Shown):
 
     def to_pandas(self) -> pd.DataFrame:
         frame = self.to_arrow().to_pandas()
-        if hasattr(self._rows.source, "iloc"):
-            frame.index = self._rows.source.index
+        if hasattr(given := self._rows.source, "iloc"):
+            frame.index = given.index
+            for at, name in enumerate(map(str, given.columns)):  # in their own dtypes, which Arrow may not have
+                if name in frame.columns and (self._output.keep is None or name in self._output.keep):
+                    frame[name] = given.iloc[:, at]
         return frame
 
     def to_polars(self) -> pl.DataFrame:

@@ -6,10 +6,10 @@ from typing import Any
 from sqlclf.algorithms import find
 from sqlclf.display import Block, Figure, Lines, Table, fixed
 from sqlclf.errors import counted
+from sqlclf.evaluation.metrics import HEADLINE_METRICS
 from sqlclf.fitted import Fitted
 
 MOST_NAMES, STRONGEST = 12, 8
-HOLDOUT_METRICS = ("accuracy", "baseline", "balanced_accuracy", "auc", "log_loss", "cost", "rmse", "mae", "r2")
 
 
 def default_name(fitted: Fitted) -> str:
@@ -37,7 +37,9 @@ def headline(fitted: Fitted) -> Lines:
     if size := fitted.facts.get("size"):
         lines.append(size)
     if holdout := fitted.facts.get("holdout"):
-        figures = [f"{name.replace('_', ' ')} {fixed(holdout[name])}" for name in HOLDOUT_METRICS if name in holdout]
+        titles = {"baseline": "baseline accuracy" if fitted.classes else "baseline rmse"}
+        known = [name for name in HEADLINE_METRICS if name in holdout]
+        figures = [f"{titles.get(name, name.replace('_', ' '))} {fixed(holdout[name])}" for name in known]
         lines.append(f"holdout of {counted(holdout['rows'], 'row')}: {', '.join(figures)}")
     return Lines(lines)
 

@@ -24,7 +24,8 @@ def _pairs(items: list[str], flag: str) -> dict[str, str]:
 
 def _with_settings(options: dict[str, Any]) -> dict[str, Any]:
     settings = _pairs(options.pop("set", []), "--set")
-    if clash := settings.keys() & {parameter.name for parameter in (*ROWS, *shared.TRAINING, *PLACE, *MODEL)}:
+    own = {"algo", "grid", "folds", "repeats", "test_size", "scoring", "report", "beta", "progress"}
+    if clash := settings.keys() & (own | {parameter.name for parameter in (*ROWS, *shared.TRAINING, *PLACE, *MODEL)}):
         name = clash.pop()
         raise UsageError(f"{name} is an option, not a setting: write --{name.replace('_', '-')}.")
     return options | settings
@@ -56,10 +57,12 @@ def _wrote(what: str, **data: Any) -> Page:
         "--db shop.duckdb --table customers --target churn --algo nb --set alpha=0.5",
     ],
 )
-def fit(model: str | None = None, use: bool = True, **options: Any) -> Shown:
+def fit(**options: Any) -> Shown:
     """Train a model and store it as a new version."""
-    store = options.pop("store", None) or options.get("db") or "models.duckdb"
-    return sqlclf.fit(model=model, use=use, store=store, **_with_settings(options))
+    from sqlclf.api.options import DEFAULT_STORE
+
+    options.setdefault("store", options.get("db", DEFAULT_STORE))  # the library stores only when told where
+    return sqlclf.fit(**_with_settings(options))
 
 
 @command(
@@ -216,7 +219,7 @@ def explain(**options: Any) -> Shown:
     MODEL,
     [
         option("relation", str, "The table or view to score. Default: input.", "--from", metavar="NAME"),
-        option("dialect", str, "duckdb (the default), postgres or spark."),
+        option("dialect", str, "duckdb, postgres or spark. Default: that of --db."),
         option("view", str, "Wrap the query as a view.", metavar="NAME"),
         option("dbt", bool, "Write a dbt model; --from is then a model or a source.table."),
     ],

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import logging
+import math
 import os
 import time
 from abc import ABC, abstractmethod
@@ -83,6 +84,7 @@ class Engine(ABC):
     is_local: ClassVar[bool] = False  # whether it reads this machine's files and this process's frames
     has_slow_queries: ClassVar[bool] = False  # whether even a tiny query takes a good part of a second
     has_transactions: ClassVar[bool] = True
+    widest_row: ClassVar[float] = math.inf  # the doubles that a stored row can hold
     lasts = True  # whether its tables outlive this use
 
     def __init__(self, target: Any, tuning: Tuning, write: bool = False) -> None:

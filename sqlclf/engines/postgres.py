@@ -68,6 +68,7 @@ def _arrow_type(column: psycopg.Column) -> pa.DataType | None:
 
 class Postgres(Engine):
     title = "PostgreSQL"
+    widest_row = 900
     sql = dialect("postgres")
 
     def _open(self) -> None:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from numbers import Real
 from typing import Any
 
 from sqlclf import limits
@@ -18,11 +19,13 @@ def read_costs(given: Any, classes: Sequence[Label]) -> list[Cost]:
     """From a file or frame of actual, predicted and cost, or a mapping from (actual, predicted) to cost."""
     if not classes:
         raise UsageError("--cost needs a classifier; this model predicts a number.")
+    if isinstance(given, Mapping) and not all(isinstance(pair, tuple) and len(pair) == 2 for pair in given):
+        raise UsageError("cost maps pairs to numbers, as in {('yes', 'no'): 5}: actual, then predicted.")
     rows = [(*pair, cost) for pair, cost in given.items()] if isinstance(given, Mapping) else _read(given)
     costs: dict[tuple[str, str], float] = {}
     for actual, predicted, cost in rows:
         pair = find_class(classes, actual, "--cost").label, find_class(classes, predicted, "--cost").label
-        if cost is None or not math.isfinite(cost) or costs.setdefault(pair, float(cost)) != cost:
+        if not isinstance(cost, Real) or not math.isfinite(cost) or costs.setdefault(pair, float(cost)) != cost:
             raise DataError(f"--cost must give one finite number for actual {actual!r}, predicted {predicted!r}.")
     return [Cost(*pair, cost) for pair, cost in costs.items()]
 

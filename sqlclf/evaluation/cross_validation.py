@@ -17,7 +17,7 @@ from sqlclf.features.target import PART
 from sqlclf.fitted import Fitted
 from sqlclf.sources import Source
 
-TRAINING_SAMPLE = 20_000  # rows on which a fold's training score is measured
+TRAINING_SAMPLE = 100_000  # rows on which a fold's training score is measured
 MOST_ROWS_FOR_AREAS = 1_000_000  # above it they are computed only to rank by
 
 
@@ -34,7 +34,7 @@ class Scheme:
             raise UsageError("--repeats is 1 or more.")
 
     def describe(self, splitter: Splitter) -> str:
-        if self.test_size:
+        if self.test_size is not None:
             return f"{self.repeats} split(s) of test size {self.test_size:g}"
         kind = "leave-one-out" if self.folds == "loo" else f"{self.folds} folds"
         by = f" in order of {splitter.time}" if splitter.time else f" by {splitter.group}" if splitter.group else ""
@@ -130,7 +130,7 @@ def _folds(splitter: Splitter, scheme: Scheme) -> Iterator[tuple[Dataset, Source
         raise DataError(f"Leave-one-out takes at most {limits.FOLDS:,} rows, and no --group. Use --folds 10.")
     folds = data.count if scheme.folds == "loo" else int(scheme.folds)
     for repeat in range(scheme.repeats):
-        if scheme.test_size:
+        if scheme.test_size is not None:
             dealt, tested = splitter.holdout(scheme.test_size, repeat + 1), [TEST]
         elif splitter.time:  # the first part only trains
             dealt, tested = splitter.folds(folds + 1), list(range(1, folds + 1))
@@ -153,6 +153,7 @@ def _folds(splitter: Splitter, scheme: Scheme) -> Iterator[tuple[Dataset, Source
 def _sample(data: Dataset, count: int) -> Source:
     if count <= TRAINING_SAMPLE:
         return data.source
+    data.engine.note(f"Training scores are measured on about {TRAINING_SAMPLE:,} rows, so they carry sampling noise.")
     sql, (source, id) = data.engine.sql, data.identified()
     return source.where(
         sql.format("{} < {}", sql.draw(id, data.salts("training")), DRAWS * TRAINING_SAMPLE // count)

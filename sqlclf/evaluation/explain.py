@@ -11,6 +11,7 @@ from sqlclf.display import Block, Figure, Lines, Page, Table, cell
 from sqlclf.errors import DataError, UsageError
 from sqlclf.fitted import Fitted
 from sqlclf.render import Sql, aliases
+from sqlclf.scoring.drift import report_drift
 from sqlclf.scoring.steps import Rows, locate_in, read_as_trained, steps
 from sqlclf.sources import Source
 
@@ -26,6 +27,8 @@ def explain(source: Source, fitted: Fitted, limit: int) -> Page:
     known = read_as_trained(source, fitted, {})
     first = engine.stage(sql.render("evaluation/first_rows", relation=known.relation, limit=limit))
     rows, locate = Rows.of(replace(known, relation=first), fitted, [ROW]), locate_in(engine)
+
+    report_drift(engine, fitted, rows)
 
     def fetch(scores: Scores, over: Rows = rows) -> list[tuple[Any, ...]]:
         return engine.fetch(sql.format("{}\nSELECT * FROM scores", over.first_steps(fitted, sql, scores)))
@@ -110,10 +113,9 @@ def _shares(
     def signed(amount: float) -> Figure:
         return Figure(f"{math.copysign(math.inf, amount) if abs(amount) > -IMPOSSIBLE / 1e10 else amount:+.4g}")
 
-    lines = [(fitted.features[id].name, probe.spell(row, id), signed(share)) for id, share in shares.items()][
-        :MOST_FEATURES_SHOWN
-    ]
-    rest = total - sum(list(shares.values())[:MOST_FEATURES_SHOWN])
+    shown = [id for id in shares if not probe.lacks(row, id)][:MOST_FEATURES_SHOWN]
+    lines = [(fitted.features[id].name, probe.spell(row, id), signed(shares[id])) for id in shown]
+    rest = total - sum(shares[id] for id in shown)
     lines += [("(base and the rest)", "", signed(rest)), ("total", "", signed(total))]
     named = {fitted.features[id].name: share for id, share in shares.items()}
     totals = {"log_odds" if fitted.classes else "total": total, "base": total - sum(shares.values())}

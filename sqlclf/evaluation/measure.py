@@ -4,11 +4,13 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from sqlclf import limits
-from sqlclf.errors import DataError, counted, listed
+from sqlclf.engines import Field
+from sqlclf.errors import DataError, UsageError, counted, listed
 from sqlclf.evaluation.metrics import ClassEvaluation, Curve, Evaluation, NumberEvaluation, Point
-from sqlclf.features.columns import accept_booleans
+from sqlclf.features.columns import as_trained
 from sqlclf.features.target import LABEL, WEIGHT, compute_target, is_usable, target_needs, with_label
 from sqlclf.fitted import Cost, Fitted
 from sqlclf.render import Sql
@@ -28,6 +30,10 @@ class Measures:
     areas: bool = True  # they take a sort of all the scores
     curves_file: Path | None = None
 
+    def __post_init__(self) -> None:
+        if not self.beta > 0:
+            raise UsageError("--beta is a number above 0.")
+
 
 def labelled(source: Source, fitted: Fitted, weight: str | None = None) -> Source:
     """New rows, read as the model's were, with LABEL and perhaps WEIGHT."""
@@ -35,6 +41,10 @@ def labelled(source: Source, fitted: Fitted, weight: str | None = None) -> Sourc
     needs = target_needs(source, target.name, target.expression, as_number=target.regress)
     if target.expression is None and not target.regress:
         needs = [needs[0]._replace(want="text" if target.reading == "text" else "number")]
+    elif target.expression is not None:
+        inputs = [column for column in fitted.columns if column.role == "target input"]
+        wants: Any = {c.name: "any" if c.type == "BOOLEAN" else Field(c.name, c.type).kind for c in inputs}
+        needs = [Need(source.field(c.name).name, wants[c.name], False, c.style, c.separator) for c in inputs]
     needs += [Need(source.field(weight).name, "number")] if weight else []
     rows = read_as_trained(source, fitted, {}, needs, reread=True)
     if target.expression:
@@ -47,7 +57,7 @@ def labelled(source: Source, fitted: Fitted, weight: str | None = None) -> Sourc
 def scored_rows(source: Source, fitted: Fitted, has_weight: bool, classes: Sequence[int]) -> Sql:
     """See evaluation/scored.sql. The source has LABEL."""
     sql, target = source.engine.sql, fitted.target
-    label = accept_booleans(sql, LABEL, fitted.labels) if target.reading == "text" else LABEL
+    label = LABEL if target.regress else as_trained(sql, LABEL, target.reading, target.type, fitted.labels)
     columns = {source.field(f.column).name: sql.identifier(source.field(f.column).name) for f in fitted.features}
     columns |= {LABEL: label, WEIGHT: WEIGHT if has_weight else sql.literal(1.0)}
     query = source.select(columns, is_usable(source, target, has_weight))
@@ -64,11 +74,15 @@ def measure(source: Source, fitted: Fitted, has_weight: bool, measures: Measures
         query = scored_rows(source, fitted, has_weight, ranked)
         scored = engine.stage(query) if ranked else Sql(f"({query})")
         if fitted.target.regress:
+            if measures.curves_file:
+                raise UsageError("--curves needs a classifier; this model predicts a number.")
             return _of_numbers(source, scored, fitted)
         result = _of_classes(source, scored, fitted, has_weight, measures)
         totals = [sum(row) for row in result.matrix]
         sides = [(id, float(totals[id]), float(sum(totals[:id] + totals[id + 1 :]))) for id in ranked]
         if not (curves := [side for side in sides if min(side[1:]) > 0]):
+            if measures.curves_file:
+                raise DataError("There is no curve to write: that takes rows of two classes that the model knows.")
             return result
         if path := measures.curves_file:
             with replacing(path, source) as draft:

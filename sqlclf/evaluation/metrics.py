@@ -15,6 +15,7 @@ CLASS_METRICS = (
     *("mcc", "log_loss", "auc", "average_precision", "cost"),
 )
 NUMBER_METRICS = ("rmse", "mae", "r2")
+HEADLINE_METRICS = ("accuracy", *NUMBER_METRICS, "baseline", "balanced_accuracy", "auc", "log_loss", "cost")
 MOST_CLASSES_SHOWN = 30
 
 

@@ -4,6 +4,7 @@ Rows are put in an order (by a seeded hash of the row or its group, or by time),
 reaches each part's size. A row's part is then a plain expression, so no pass has to sort or copy the rows.
 """
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
@@ -39,7 +40,7 @@ class Splitter:
     def holdout(self, size: float, repeat: int = 0) -> Source:
         """The rows with PART: TEST for a share of them, or for a number of them if `size` is 1 or more."""
         count = self.data.count
-        if size <= 0 or (size >= 1 and size != int(size)):
+        if not 0 < size < math.inf or (size >= 1 and size != int(size)):
             raise UsageError(f"The size of the test part is a share between 0 and 1, or a number of rows, not {size}.")
         tested = int(size) if size >= 1 else max(1, round(size * count))
         if tested >= count:

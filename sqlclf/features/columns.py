@@ -2,6 +2,7 @@
 
 import calendar
 import math
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -12,6 +13,8 @@ from sqlclf.render import Dialect, Sql, alias
 Value = str | float  # of a category or a label
 INTEGER_TYPES = ("TINYINT", "SMALLINT", "INTEGER", "BIGINT")
 DATE_PARTS = ("month", "weekday", "hour")
+NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})([.][0-9]+)?")
+MOST_RESPELLED = 200
 TRUTHS = {"true": ("true", "t", "yes", "y"), "false": ("false", "f", "no", "n")}
 
 
@@ -104,7 +107,9 @@ def find_class(classes: Sequence[Label], wanted: object, what: str) -> Label:
     raise DataError(f"{what} names {wanted!r}, which is not a class.{suggest(str(wanted), (c.label for c in classes))}")
 
 
-def read(sql: Dialect, column: str, reading: str, type: str | None, bound: float | None = None) -> Sql:
+def read(
+    sql: Dialect, column: str, reading: str, type: str | None, bound: float | None = None, training: bool = False
+) -> Sql:
     """A column as text, in which '' is missing, or as a double. `type` is None where it cannot be known."""
     value = sql.identifier(column)
     if reading == "text":
@@ -116,13 +121,28 @@ def read(sql: Dialect, column: str, reading: str, type: str | None, bound: float
         return sql.to_double(sql.to_int(value))
     if type in INTEGER_TYPES:
         return sql.to_double(value)
-    return sql.finite(value if type == "DOUBLE" else sql.to_double(value), bound)
+    return (sql.within if training else sql.finite)(value if type == "DOUBLE" else sql.to_double(value), bound)
 
 
-def accept_booleans(sql: Dialect, text: Sql, values: Sequence[Value]) -> Sql:
-    """Where the known values are such as yes and no, or TRUE and FALSE, a BOOLEAN column means the same."""
-    known = {truth: v for v in values for truth, spellings in TRUTHS.items() if str(v).lower() in spellings}
-    if not values or len(known) != len(values):
-        return text
-    cases = sql.join((sql.format("WHEN {} THEN {}", truth, value) for truth, value in known.items()), " ")
-    return sql.format("CASE lower({0}) {1} ELSE {0} END", text, cases)
+def without_markers(sql: Dialect, value: Sql, reading: str, markers: Sequence[str] | None) -> Sql:
+    """What `read` gave, less the user's own markers of missing values. They hold for typed sources too."""
+    found: list[Value] = [marker for marker in markers or () if marker]
+    if reading != "text":
+        found = [float(marker) for marker in markers or () if reading == "number" and NUMBER.fullmatch(marker)]
+    return sql.format("CASE WHEN {0} IN ({1}) THEN NULL ELSE {0} END", value, found) if found else value
+
+
+def as_trained(sql: Dialect, value: Sql, reading: str, trained_type: str, known: Sequence[Value]) -> Sql:
+    """A category or label that `read` gave, spelled as in training where another spelling means the same."""
+    if reading != "text":
+        return sql.to_double(sql.cast(value, "REAL")) if reading == "number" and trained_type == "REAL" else value
+    # yes and no, or TRUE and FALSE, are a BOOLEAN column's true and false.
+    same: dict[Value, Value] = {truth: v for v in known for truth, words in TRUTHS.items() if str(v).lower() in words}
+    key = sql.format("lower({})", value)
+    if len(known) <= MOST_RESPELLED and all(NUMBER.fullmatch(str(v)) for v in known):  # 1.0 is 1, and 2.50 is 2.5
+        same = {float(v): v for v in known}
+        key = sql.format("CASE WHEN {} THEN {} END", sql.matches(value, f"^{NUMBER.pattern}$"), sql.to_double(value))
+    if not known or len(same) != len(known):
+        return value
+    cases = sql.join((sql.format("WHEN {} THEN {}", *pair) for pair in same.items()), " ")
+    return sql.format("CASE {} {} ELSE {} END", key, cases, value)

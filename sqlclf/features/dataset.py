@@ -14,7 +14,7 @@ from sqlclf import limits
 from sqlclf.engines import Engine, Field
 from sqlclf.engines.base import MOST_AGGREGATES
 from sqlclf.errors import DataError
-from sqlclf.features.columns import INTEGER_TYPES, Column, Feature, Label, Shift, Target, Value, read
+from sqlclf.features.columns import INTEGER_TYPES, Column, Feature, Label, Shift, Target, Value, read, without_markers
 from sqlclf.features.target import LABEL, PART, WEIGHT, is_usable
 from sqlclf.render import Dialect, Sql
 from sqlclf.sources import Source
@@ -106,7 +106,8 @@ class Dataset:
         leading += [sql.format("{} AS id", identity)] if identified else []
         if share < 1:
             conditions.append(sql.format("{} < {}", sql.draw(identity, self.salts("sample")), int(DRAWS * share)))
-        values = [(f, read(sql, f.column, f.reading, source.field(f.column).type)) for f in features]
+        values = [(f, read(sql, f.column, f.reading, source.field(f.column).type, training=True)) for f in features]
+        values = [(f, without_markers(sql, value, f.reading, source.options.na)) for f, value in values]
         condition = sql.join(conditions, " AND ")
         query = sql.render(
             "features/select", relation=source.relation, leading=leading, features=values, condition=condition
@@ -153,7 +154,7 @@ class Dataset:
         except TooMany:
             raise DataError(
                 f"The target {self.target.name!r} has more than {limits.CLASSES:,} classes, which is the limit. "
-                "To predict a number pass --regress; or group its values with --target-sql."
+                "To predict a number, fit with --regress; or group its values with --target-sql."
             ) from None
         if any(sign < 0 and label not in (None, "") for label, sign in totals):
             raise DataError("Some weights are negative. Mend them, or leave those rows out with --query.")

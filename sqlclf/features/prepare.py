@@ -24,7 +24,7 @@ LEFT_OUT_NOTES = {
     "constant": "Left out as constant: {}.",
     "identifier": "Left out as identifiers: {}. To keep one, name it with --categorical or --numeric.",
     "nested": "Left out as nested or binary: {}. To use their parts, select them with --query.",
-    "sentences": "Left out as sentences: {}. To use their words, pass --text with --algo nb, logistic or svm.",
+    "sentences": "Left out as sentences: {}. To use their words, fit with --text and --algo nb, logistic or svm.",
 }
 EXACT_INTEGERS = 2**53
 SPREADSHEET_DAYS = (36_526, 51_136)  # the years 2000 to 2039
@@ -46,6 +46,8 @@ def prepare(source: Source, roles: Roles, takes_text: bool = False) -> Dataset:
     rows = typed(source, list((needs | {need.name: need for need in of_target}).values()), reread=True)
 
     data = label_rows(rows, roles, helpers.get("key"))
+    if data.target.type not in ("DOUBLE", "REAL") and data.target.reading == "number" and _has_inexact_labels(data):
+        data = label_rows(rows, roles, helpers.get("key"), as_text=True)
     _check_labels(data, is_categorical=forced.get(data.target.name) == "categorical")
 
     judge = _Judge(data, forced, kept={*forced, *(chosen or ())}, takes_text=takes_text)
@@ -60,7 +62,7 @@ def prepare(source: Source, roles: Roles, takes_text: bool = False) -> Dataset:
     return replace(data, columns=columns, features=judge.features, shifts=judge.shifts)
 
 
-def label_rows(rows: Source, roles: Roles, key: str | None) -> Dataset:
+def label_rows(rows: Source, roles: Roles, key: str | None, as_text: bool = False) -> Dataset:
     """Typed rows as a dataset with no features yet."""
     if roles.target_sql is None:
         field = rows.field(str(roles.target))
@@ -71,11 +73,19 @@ def label_rows(rows: Source, roles: Roles, key: str | None) -> Dataset:
         wanted = "numbers, for --regress" if roles.regress else "plain values"
         raise DataError(f"The target {field.name!r} must hold {wanted}.")
     target = Target(
-        field.name, field.type, "number" if field.kind == "number" else "text", roles.regress, roles.target_sql
+        field.name,
+        field.type,
+        "number" if field.kind == "number" and not as_text else "text",
+        roles.regress,
+        roles.target_sql,
     )
     return Dataset(
         with_label(rows, target, field.type, roles.weight), target, roles.weight is not None, key, roles.seed
     )
+
+
+def _has_inexact_labels(data: Dataset) -> bool:
+    return any(abs(float(label.label)) >= EXACT_INTEGERS for label in data.classes)
 
 
 def _settled_roles(
@@ -114,7 +124,7 @@ def _check_labels(data: Dataset, is_categorical: bool) -> None:
         if len(labels) > (20 if fractions else 200) or (mostly_distinct and len(labels) > (5 if fractions else 20)):
             raise DataError(
                 f"The target {name!r} looks continuous, with {len(labels):,} different numbers. "
-                f"Pass --regress to predict a number, or --categorical {name!r} if they are classes."
+                f"To predict a number, fit with --regress; or pass --categorical {name!r} if they are classes."
             )
     if alone := [label.label for label in data.classes if label.rows == 1 and data.count >= 10]:
         if totals := [label for label in alone if re.fullmatch(r"(?i)(grand )?(totals?|sum):?", label)]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from sqlclf.errors import DataError
-from sqlclf.features.columns import Target, read
+from sqlclf.features.columns import Target, read, without_markers
 from sqlclf.render import Sql
 from sqlclf.sources import Source
 from sqlclf.sources.spelling import Need
@@ -31,10 +31,15 @@ def target_needs(source: Source, name: str | None, expression: str | None, as_nu
 def compute_target(source: Source, expression: str) -> tuple[Source, str]:
     """The source with the expression as a column, and that column's type."""
     sql, inputs = source.engine.sql, columns_read(source, expression)
-    if floats := [name for name in inputs if source.field(name).type in ("DOUBLE", "REAL")]:  # NaN > 15 is true
-        names = [field.name for field in source.engine.fields(source.relation)]
-        guarded = {name: read(sql, name, "number", None) if name in floats else sql.identifier(name) for name in names}
-        source = source.over(source.select(guarded))
+    guarded = {}
+    for name, type in map(source.field, inputs):
+        value = (
+            read(sql, name, "number", None) if type in ("DOUBLE", "REAL") else sql.identifier(name)
+        )  # NaN > 15 is true
+        if source.field(name).kind == "number" or type == "TEXT":
+            value = without_markers(sql, value, source.field(name).kind, source.options.na)
+        guarded[name] = value
+    source = source.extend(guarded, drop=inputs)
     source = source.extend({COMPUTED: Sql(f"({expression}\n)")})
     return source, source.engine.fields(source.relation)[-1].type
 
@@ -43,7 +48,9 @@ def with_label(source: Source, target: Target, type: str, weight: str | None) ->
     """With LABEL, from a target column of the given type, and WEIGHT."""
     sql = source.engine.sql
     name = COMPUTED if target.expression else source.field(target.name).name
-    columns = {str(LABEL): read(sql, name, target.reading, type)}
+    columns = {
+        str(LABEL): without_markers(sql, read(sql, name, target.reading, type), target.reading, source.options.na)
+    }
     if weight:
         field = source.field(weight)
         columns[WEIGHT] = read(sql, field.name, "number", field.type)

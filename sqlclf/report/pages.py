@@ -11,14 +11,13 @@ from sqlclf.algorithms.trees import nodes
 from sqlclf.algorithms.trees.single import SingleTree
 from sqlclf.display import Block, fixed
 from sqlclf.errors import UsageError
-from sqlclf.evaluation.metrics import ClassEvaluation, Evaluation
+from sqlclf.evaluation.metrics import HEADLINE_METRICS, ClassEvaluation, Evaluation
 from sqlclf.fitted import Fitted
 from sqlclf.report import charts
 from sqlclf.report.aggregates import Aggregates
 from sqlclf.sources import Source
 from sqlclf.sources.outputs import replacing
 
-HEADLINE_METRICS = ("accuracy", "baseline", "balanced_accuracy", "auc", "f1", "log_loss", "cost", "rmse", "mae", "r2")
 MOST_DISTRIBUTIONS, MOST_CANDIDATES, MOST_BLOCKS = 6, 20, 30
 
 

@@ -56,7 +56,9 @@ def export(fitted: Fitted, form: Form, output: Output) -> str:
         return table
 
     query = standalone_query(fitted, sql, DBT_RELATION if form.dbt else sql.table(form.relation), output, locate)
-    header = comment(f"sqlclf model {fitted.reference} ({fitted.algo}), predicting {fitted.target.name}")
+    header = comment(
+        f"sqlclf model {fitted.reference} ({fitted.algo}), predicting {fitted.target.name}, for {sql.name}"
+    )
     if form.dbt:
         body = keep_from_jinja(f"{header}\n{query}").replace(DBT_RELATION, _dbt_relation(form.relation))
         return f"{sql.dbt_config()}\n{body}\n".lstrip()

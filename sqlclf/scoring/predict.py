@@ -73,8 +73,7 @@ def live_query(source: Source, fitted: Fitted, output: Output, stamps: Mapping[s
     else:
         carry, kept = carry_by_name(source, names)
     rows = Rows.of(read_as_trained(source, fitted, carry), fitted, [Sql(column) for column in carry])
-    if source.options.row is None:
-        report_drift(source.engine, fitted, rows)
+    report_drift(source.engine, fitted, rows)
     clause = steps(with_threshold(fitted, output.threshold), sql, rows, locate_in(source.engine))
     return sql.render("scoring/predict", steps=clause, kept=kept, added=added)
 

@@ -5,18 +5,19 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import chain
 
 from sqlclf.algorithms import algorithm_of
 from sqlclf.algorithms.base import Locate, Scores, Scoring
 from sqlclf.engines import Engine, Field
 from sqlclf.errors import DataError, listed, suggest
-from sqlclf.features.columns import Feature, accept_booleans, read
+from sqlclf.features.columns import Feature, as_trained, read, without_markers
 from sqlclf.fitted import Fitted
 from sqlclf.render import Dialect, Sql
 from sqlclf.sources import Source
 from sqlclf.sources.parsing import typed
 from sqlclf.sources.source import folded
-from sqlclf.sources.spelling import Need
+from sqlclf.sources.spelling import MARKERS, Need
 
 INPUT = Sql("input")
 BEYOND = 1e100  # a number this many times the size of the training values counts as infinite, so as missing
@@ -29,13 +30,14 @@ class Rows:
     query: Sql
     carry: Sequence[Sql]
     columns: Mapping[str, tuple[str, str | None]]  # for each of the model's: its name there, and its type if known
+    markers: Sequence[str] | None = None  # of missing values, in place of the model's
     blanked: Sql | None = None  # a column that names a feature to treat as missing
 
     @staticmethod
     def of(source: Source, fitted: Fitted, carry: Sequence[Sql]) -> "Rows":
         """From a source whose columns have their types."""
         fields = {feature.column: source.field(feature.column) for feature in fitted.features}
-        return Rows(source.select({}, star=True), carry, fields)
+        return Rows(source.select({}, star=True), carry, fields, source.options.na)
 
     def features(
         self,
@@ -45,13 +47,15 @@ class Rows:
         sizes: Mapping[int, float],
         relation: Sql = INPUT,
     ) -> Sql:
-        values = []
+        values, trained = [], {column.name: column.type for column in fitted.columns}
         for feature in features:
             name, type = self.columns[feature.column]
             bound = min(sizes[feature.id] * BEYOND, sys.float_info.max) if feature.id in sizes else None
             value = read(sql, name, feature.reading, type, bound)
-            if feature.kind == "categorical" and type in (None, "BOOLEAN", "TEXT") and feature.reading == "text":
-                value = accept_booleans(sql, value, fitted.categories[feature.id])
+            if feature.reading == "number":  # among words, a marker is unseen and so missing anyway
+                value = without_markers(sql, value, "number", self.markers or fitted.facts.get("na"))
+            if feature.kind == "categorical":
+                value = as_trained(sql, value, feature.reading, trained[feature.column], fitted.categories[feature.id])
             if self.blanked is not None:
                 value = sql.format("CASE WHEN {} <> {} THEN {} END", self.blanked, feature.id, value)
             values.append((feature, value))
@@ -108,7 +112,7 @@ def read_as_trained(
             f"{source.label} lacks {listed(absent)}, which the model needs.{hint if 'Did you mean' in hint else ''}"
         )
     if source.options.na is None:
-        source = replace(source, options=replace(source.options, na=fitted.facts.get("na")))
+        source = replace(source, options=replace(source.options, na=_markers(fitted)))
     needs = {}
     for column in fitted.columns:
         if feature := readings.get(column.name):
@@ -122,6 +126,13 @@ def read_as_trained(
                 needs[name] = Need(name, "date", lenient, column.style, column.separator)
     rows = typed(source, list(({need.name: need for need in more} | needs).values()), carry, reread)
     return _with_empty_columns_retyped(rows, list(needs.values()))
+
+
+def _markers(fitted: Fitted) -> Sequence[str] | None:
+    """Those given in training; or the usual ones, less any that training met as a real value."""
+    real = set(MARKERS).intersection(chain(fitted.labels, *fitted.categories.values()))
+    given = fitted.facts.get("na")
+    return [marker for marker in MARKERS if marker not in real] if real and given is None else given
 
 
 def _completed_row(source: Source, fitted: Fitted, absent: Sequence[str]) -> Source:

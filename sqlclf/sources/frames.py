@@ -44,7 +44,13 @@ def to_arrow(frame: Any) -> pa.Table:
 
 
 def _from_pandas(column: Any) -> pa.Array:
-    try:
-        return pa.array(column, from_pandas=True)
-    except (pa.ArrowInvalid, pa.ArrowTypeError):  # objects of mixed types
-        return pa.array(column.astype("string"), from_pandas=True)
+    if hasattr(column, "sparse"):
+        column = column.sparse.to_dense()
+    if column.dtype.kind == "m":
+        column = column.dt.total_seconds()
+    with suppress(pa.ArrowException, OverflowError):  # such as objects of mixed types
+        array = pa.array(column, from_pandas=True)
+        type = array.type.value_type if pa.types.is_dictionary(array.type) else array.type
+        if not getattr(type, "extension_name", "").startswith("pandas"):  # intervals and periods
+            return array.cast(pa.float32()) if pa.types.is_float16(type) else array
+    return pa.array(column.astype("string"), from_pandas=True)

@@ -1,9 +1,10 @@
 """Writes a query's rows to a file or a table. An output appears whole or not at all, and is never the input."""
 
+import glob
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from sqlclf.errors import DataError, UsageError, listed
@@ -32,10 +33,8 @@ def file_options(path: Path) -> dict[str, str]:
 @contextmanager
 def replacing(path: Path, source: Source | None = None) -> Iterator[Path]:
     """A draft beside the path, which takes its place only if the block succeeds."""
-    if source and path.exists():
-        named_in_query = re.findall(r"'([^']+)'", source.options.query or "")
-        if any(os.path.isfile(read) and path.samefile(read) for read in [*source.paths, *named_in_query]):  # noqa: PTH113
-            raise DataError(f"{path} is the input, and would be overwritten. Name another file.")
+    if source and path.exists() and any(os.path.samestat(path.stat(), read) for read in _files_read(source)):
+        raise DataError(f"{path} is the input, and would be overwritten. Name another file.")
     if not path.parent.is_dir():
         raise DataError(f"Cannot write {path}: there is no folder {path.parent}.")
     path = path.resolve()  # write through a link, not over it
@@ -49,6 +48,17 @@ def replacing(path: Path, source: Source | None = None) -> Iterator[Path]:
         raise DataError(f"Cannot write {path}: {error.strerror}.") from None
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _files_read(source: Source) -> Iterator[os.stat_result]:
+    """The source's own files, those that its SQL names, and whatever standard input is."""
+    given = source.options.source
+    query = given.sql_query() if hasattr(given, "sql_query") else source.options.query or ""
+    names = ["".join(found) for found in re.findall(r"'([^']+)'|\"([^\"]+)\"", query)] + query.split()
+    paths = [*map(str, source.paths), *names, *(match for name in names if "." in name for match in glob.glob(name))]  # noqa: PTH207
+    for path in [*paths, *([0] if isinstance(given, str) and given == "-" else [])]:
+        with suppress(OSError, ValueError):
+            yield os.stat(path)  # noqa: PTH116 - it takes a descriptor too
 
 
 def write_table(source: Source, query: Sql, name: str, append: bool = False, replace: bool = False) -> int:

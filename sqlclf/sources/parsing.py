@@ -115,10 +115,11 @@ class _Parser:
     def _spellings(self) -> dict[str, Spelling]:
         """A sample that is empty, doubtful or worth a note does not decide: all rows do."""
         spellings, doubtful = {}, []
+        columns = {need: self.shapes[name] for name, need in self.needs.items()}
         for name, need in self.needs.items():
             shape, settled = self.shapes[name], name in self.settled
             try:
-                style, note = choose_style(self.source, need, self.shapes)
+                style, note = choose_style(self.source, need, columns)
             except DataError:
                 if len(self.settled) == len(self.needs):
                     raise

@@ -40,8 +40,11 @@ class Input:
             raise UsageError(f"--decimal is '.' or ',', not {self.decimal!r}.")
         if self.date_order not in (None, "dmy", "mdy"):
             raise UsageError(f"--date-order is dmy or mdy, not {self.date_order!r}.")
-        if isinstance(self.na, str):
-            object.__setattr__(self, "na", [self.na])
+        if self.na is not None:
+            markers = self.na if isinstance(self.na, (list, tuple, set)) else [self.na]
+            object.__setattr__(self, "na", [str(marker).strip() for marker in markers])
+        if type(self.source).__name__ == "RecordBatchReader":  # it can be read only once
+            object.__setattr__(self, "source", self.source.read_all())
 
 
 def folded(name: str) -> str:

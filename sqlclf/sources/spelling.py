@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from sqlclf.errors import DataError
+from sqlclf.errors import DataError, counted
 from sqlclf.sources.source import Source
 
 MARKERS = [
@@ -28,6 +28,11 @@ class Need(NamedTuple):
     lenient: bool = False  # whether cells that do not parse are missing, rather than an error
     trained_style: str | None = None  # settles a tie in a file that is written like the training file
     trained_separator: str | None = None
+
+    @property
+    def trained(self) -> str | None:
+        """The mark or order that training showed, if any."""
+        return {"plain": "point", "integer": None}.get(self.trained_style or "", self.trained_style)
 
 
 class Shape(NamedTuple):
@@ -68,9 +73,9 @@ class Spelling:
         return types.get(self.style, "DOUBLE")
 
 
-def choose_style(source: Source, need: Need, shapes: Mapping[str, Shape]) -> tuple[str, str | None]:
+def choose_style(source: Source, need: Need, columns: Mapping[Need, Shape]) -> tuple[str, str | None]:
     """A column's style and a note on it. Raises where the cells allow no safe reading."""
-    shape, name = shapes[need.name], need.name
+    shape, name = columns[need], need.name
     if need.want == "text":
         return "text", None
     if need.want == "category":
@@ -97,12 +102,12 @@ def choose_style(source: Source, need: Need, shapes: Mapping[str, Shape]) -> tup
         ways = f"Mend the cell, or make it missing with --na {odd!r}"
         if need.want == "any":
             ways += f"; --numeric {name!r} makes all such cells missing, and --categorical {name!r} keeps them"
-        count = shape.filled - shape.fits[best[0]]
-        raise DataError(f"Column {name!r} holds {noun}s, but {count:,} of its cells are not, such as {odd!r}. {ways}.")
+        cells = counted(shape.filled - shape.fits[best[0]], "cell")
+        raise DataError(f"Column {name!r} holds {noun}s, but not in {cells}, such as {odd!r}. {ways}.")
     note = f"Cells of {name!r} that are not {noun}s, such as {odd!r}, count as missing." if share < 1 else None
     if not is_date and shape.whole == shape.filled:
         return "integer", note
-    style = _break_tie(source, need, best, shapes) if len(best) > 1 and share else best[0]
+    style = _break_tie(source, need, best, columns) if len(best) > 1 and share else best[0]
     return ("plain" if style == "point" and shape.whole + shape.codes + shape.plain == shape.filled else style), note
 
 
@@ -110,27 +115,27 @@ def _allowed(styles: Sequence[str], given: str | None, rivals: Sequence[str] = N
     return [style for style in styles if given in (None, style) or style not in rivals]
 
 
-def _break_tie(source: Source, need: Need, tied: list[str], shapes: Mapping[str, Shape]) -> str:
+def _break_tie(source: Source, need: Need, tied: list[str], columns: Mapping[Need, Shape]) -> str:
     """Between readings such as 1.234 and 1,234, or day first and month first."""
-    shape = shapes[need.name]
+    shape, is_number = columns[need], set(tied) == set(NUMBER_STYLES)
     example = shape.example or ""
-    if set(tied) == set(NUMBER_STYLES):
-        if not shape.marked:
-            return "point"  # the two readings agree
-        if source.separator in (",", None) and shape.whole + shape.codes + shape.plain == shape.fits["point"]:
-            return "point"  # where commas separate, points are not thousands marks
-    elif set(tied) != {"dmy", "mdy"}:
-        return tied[0]
-    elif "." in example[:6]:
-        return "dmy"  # nobody writes month.day.year
-    shown_by_others = {
-        other.best(tied)[0] for other in shapes.values() if other.share(tied) == 1 == len(other.best(tied))
+    if (is_number and not shape.marked) or not (is_number or set(tied) == {"dmy", "mdy"}):
+        return tied[0]  # the readings agree
+    shown = {
+        other: cells.best(tied)[0]
+        for other, cells in columns.items()
+        if cells.share(tied) == 1 == len(cells.best(tied))
     }
-    if len(shown_by_others) == 1:
-        return shown_by_others.pop()
-    trained = "point" if need.trained_style == "plain" else need.trained_style
-    if trained in tied and source.separator in (need.trained_separator, None):
-        return str(trained)
+    as_in_training = len(source.fields) == 1 or source.separator in (need.trained_separator, None)
+    as_in_training &= all(other.trained in (style, None) for other, style in shown.items())
+    if as_in_training and need.trained in tied:
+        return str(need.trained)
+    if is_number and source.separator in (",", None) and shape.whole + shape.codes + shape.plain == shape.fits["point"]:
+        return "point"  # where commas separate, points are not thousands marks
+    if not is_number and "." in example[:6]:
+        return "dmy"  # few write month.day.year
+    if len(set(shown.values())) == 1:
+        return next(iter(shown.values()))
     if "dmy" in tied:
         raise DataError(
             f"Dates in {need.name!r}, such as {example!r}, may be day first or month first. "

@@ -67,6 +67,12 @@ def gaussians_of(moments: Mapping[int, Sequence[Moments]]) -> list[Gaussian]:
     return gaussians
 
 
+def _evidence(counts: Sequence[Count]) -> float:
+    """How often a value occurs, and how unevenly among the classes."""
+    mean = sum(count.smoothed for count in counts) / len(counts)
+    return sum(count.smoothed * math.log(count.smoothed / mean) for count in counts if count.smoothed)
+
+
 def sizes_of(fitted: Fitted) -> dict[int, float]:
     return {
         id: max(abs(g.mean) + g.deviation for g in rows)
@@ -137,8 +143,8 @@ class Generative(Algorithm):
     def _count_table(self, name: str, values: list[str], counts: list[Sequence[Count]], labels: list[str]) -> Table:
         title, lines = name, list(zip(values, counts))
         if len(lines) > MOST_VALUES_SHOWN:
-            title += f" (the {MOST_VALUES_SHOWN} commonest of {len(lines):,} values; --json has all)"
-            lines = sorted(lines, key=lambda line: -sum(count.weight for count in line[1]))[:MOST_VALUES_SHOWN]
+            title += f" (the {MOST_VALUES_SHOWN} most telling of {len(lines):,} values; --json has all)"
+            lines = sorted(lines, key=lambda line: -_evidence(line[1]))[:MOST_VALUES_SHOWN]
         digits = 3 if len(values) <= MOST_VALUES_SHOWN else 5
         parts = {"count": lambda c: c.weight, "raw ratio": lambda c: fixed(c.ratio, digits)}
         if self.alpha:

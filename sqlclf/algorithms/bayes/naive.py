@@ -134,8 +134,9 @@ def _reasons(fitted: Fitted, probe: Probe, row: int, logs: dict[int, dict[int, f
     totals = [math.log(prior) + sum(factors[y] or 0.0 for factors in logs.values()) for y, prior in enumerate(priors)]
     shown = sorted(sorted(range(len(priors)), key=lambda y: -totals[y])[:MOST_CLASSES_EXPLAINED])
     lines = [("prior", "", *(priors[y] for y in shown))]
+    known = {id: of for id, of in logs.items() if not probe.lacks(row, id)}
     lines += [
-        (fitted.features[id].name, probe.spell(row, id), *(_factor(of[y]) for y in shown)) for id, of in logs.items()
+        (fitted.features[id].name, probe.spell(row, id), *(_factor(of[y]) for y in shown)) for id, of in known.items()
     ]
     lines.append(("product", "", *(_factor(totals[y]) for y in shown)))
 

@@ -19,7 +19,6 @@ from sqlclf.fitted import Fitted
 from sqlclf.render import Sql
 
 WARM_UP_ROWS = 100_000  # a larger table starts from the solution on a sample of this size
-MOST_STAGED_COLUMNS = 900  # more doubles do not fit a row of PostgreSQL
 MOST_WEIGHTS, MOST_NUMERIC_WEIGHTS = 2_000_000, 50_000
 SEPARATED = 1e-8  # a mean loss that only perfect separation reaches
 MOST_ROWS_SHOWN = 40
@@ -99,8 +98,7 @@ class Linear(TakesText):
 
         def encode(rows: Sql, identified: bool, stage: bool) -> Sql:
             query = sql.render("features/encode", rows=rows, design=design, identified=identified)
-            fits = engine.is_local or len(dense) <= MOST_STAGED_COLUMNS
-            return engine.stage(query) if stage and fits else Sql(f"({query})")
+            return engine.stage(query) if stage and len(dense) <= engine.widest_row else Sql(f"({query})")
 
         words = None
         if design.texts:
@@ -160,12 +158,13 @@ class Linear(TakesText):
                 )
             scale = scales[id][1:] if id in scales else (None, None)
             rows.append((name, *(sign * weight for weight in column), *scale))
-        title = "Coefficients, of standardised numbers"
+        title = "Coefficients, of standardised numbers" if scales else "Coefficients"
         if len(rows) > MOST_ROWS_SHOWN:
             title += f" (the {MOST_ROWS_SHOWN} largest of {len(rows):,}; --json has all)"
             rows = sorted(rows, key=lambda row: -max(map(abs, row[1:-2])))[:MOST_ROWS_SHOWN]
         labels = fitted.labels if fitted.positive is None else [fitted.labels[fitted.positive]]
-        return [Table(title, ["term", *labels, "mean", "deviation"], rows)]
+        header = ["term", *labels, *(["mean", "deviation"] if scales else [])]
+        return [Table(title, header, [row[: len(header)] for row in rows])]
 
 
 def _importance(data: Dataset, design: Design, weights: np.ndarray) -> dict[int, float]:

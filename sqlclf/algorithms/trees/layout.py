@@ -1,5 +1,6 @@
 """How the grower holds the features: as they are on small tables, and on large ones as bins packed into words."""
 
+import math
 import sys
 from collections import Counter
 from collections.abc import Sequence
@@ -24,6 +25,7 @@ class Curve(NamedTuple):
     centre: float
     scale: float
     reach: float  # just under half the bins
+    is_whole: bool  # whether the values are whole numbers, so that any edge can be stated as a half
 
     def bin(self, x: float) -> int:
         d = x - self.centre
@@ -82,13 +84,14 @@ class Layout:
         if not self.packed:
             return between(below, above), between(below, above)
         first, last = int(below) << dropped, int(above) - 1 << dropped  # no row of the node lies between these edges
-        return first, between(slot.edges[first - 1], slot.edges[last - 1])
+        middle = between(slot.edges[first - 1], slot.edges[last - 1])
+        return first, math.floor(middle) + 0.5 if slot.curve and slot.curve.is_whole else middle
 
 
 def lay_out(data: Dataset, max_bins: int, always_bin: bool = False) -> Layout:
     numeric = data.of_kind("numeric")
     features = [*numeric, *data.of_kind("categorical")]
-    if data.count <= MOST_EXACT_ROWS and not always_bin:
+    if data.count <= MOST_EXACT_ROWS and len(features) <= data.engine.widest_row and not always_bin:
         return Layout([Slot(at, f, data.categories.get(f.id), at) for at, f in enumerate(features)], packed=False)
     cuts = equal_frequency(data, numeric, min(max_bins, MOST_SEARCHED_BINS), BIN_SAMPLE)
     slots, column, offset = [], 0, 0
@@ -111,6 +114,9 @@ def _fit_curve(cuts: Sequence[Cut], bins: int) -> Curve | None:
     low, centre, high = (min(cuts, key=lambda cut: abs(cut.share - share)).edge for share in (0.25, 0.5, 0.75))
     if not 1e-30 < high - low < 1e30:
         return None
-    curve = Curve(centre, (high - low) * 0.5**0.5, bins / 2 - 1e-3)  # an irrational scale keeps edges off round values
+    is_whole = all(cut.below.is_integer() and cut.above.is_integer() and abs(cut.edge) < 1e15 for cut in cuts)
+    curve = Curve(
+        centre, (high - low) * 0.5**0.5, bins / 2 - 1e-3, is_whole
+    )  # an irrational scale keeps edges off round values
     crowding = Counter(curve.bin(cut.edge) for cut in cuts)
     return curve if max(crowding.values()) <= 1 + round(4 * len(cuts) / bins) else None

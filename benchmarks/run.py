@@ -158,7 +158,7 @@ def launch(number: int, side: str, repeats: int) -> dict:
         command = [sys.executable, Path(__file__).absolute(), "--one", str(number), side, "--repeats", str(repeats)]
         done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, check=False)
     if done.returncode:
-        sys.exit(done.stderr[-3000:])
+        raise ChildProcessError(f"{CASES[number].title} failed on the side of {side}:\n{done.stderr[-2000:]}")
     return json.loads(done.stdout.splitlines()[-1])
 
 
@@ -197,8 +197,12 @@ def main() -> None:
         if any(word in case.title for word in options.words or [""]) and (case.table.make or t.PUBLIC.exists()):
             for table in filter(None, (case.table, case.scored)):  # made here, so that it costs neither side memory
                 table.path(), table.path("test")
-            peer = launch(number, "peer", options.repeats) if case.peer and not options.no_peers else {}
-            lines.append(line(case, launch(number, "ours", options.repeats), peer))
+            try:
+                peer = launch(number, "peer", options.repeats) if case.peer and not options.no_peers else {}
+                lines.append(line(case, launch(number, "ours", options.repeats), peer))
+            except ChildProcessError as error:  # the other cases are still worth their time
+                print(error, file=sys.stderr)
+                lines.append(f"| {case.title} | failed |")
             print(lines[-1], flush=True)
     if options.write:
         page = w.ROOT / "docs/speed.md"

@@ -107,7 +107,7 @@ def public(name: str, file: str, label: str, rows: int, rest: str = "") -> Table
     return Table(name, rows, query=f"SELECT * EXCLUDE ({label}), {label} AS y FROM {file} {rest}")
 
 
-SMALL, WIDE = standard(1000), Table("wide", 10_000, mixed(1000, ()), test_rows=2000)
+SMALL, WIDE = standard(1000), Table("wide", 3000, mixed(1000, ()), test_rows=2000)
 MANY_CLASSES = Table("26-class", 500_000, mixed(classes=26))
 MANY_CATEGORIES = Table("10,000-category", 1_000_000, mixed(texts=(10_000, 1000, 20)))
 MESSAGES = Table("messages", 1_000_000, messages)

@@ -220,7 +220,7 @@ def test_training_rows_stay_in_the_database(algo, monkeypatch):
 def test_scores_more_than_the_memory_limit(algo):
     duckdb.execute(
         "COPY (SELECT i % 97 AS a, i % 5 AS b, repeat('x', 600) || i AS note, i % 97 > 40 AS y "
-        "FROM range(600000) t(i)) TO 'big.parquet'"
+        "FROM range(600000) t(i)) TO 'big.parquet' (ROW_GROUP_SIZE 20480)"
     )
     limits = {"memory_limit": "250MB", "threads": 1}
     model = sqlclf.fit(

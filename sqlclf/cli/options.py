@@ -10,6 +10,7 @@ def option(
     name: str, type: Any, help: str, *flags: str, default: Any = None, panel: str = "", **more: Any
 ) -> Parameter:
     flags = flags or ("--" + name.replace("_", "-"),)
+    more["metavar"] = more.get("metavar") or {bool: " ", int: "N", float: "NUMBER"}.get(type, "TEXT")
     declared = typer.Option(*flags, help=help, rich_help_panel=panel or None, show_default=False, **more)
     default = False if type is bool and default is None else default
     hint = type if type is bool or default is Parameter.empty else type | None

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 LOCK_WAIT_SECONDS = 10
-BATCH_ROWS = 100_000
+BATCH_ROWS, SMALL_ROW_GROUP = 100_000, 20_480
 SAME_TYPES = {"TINYINT", "SMALLINT", "INTEGER", "BIGINT", "DOUBLE", "BOOLEAN", "DATE"}
 NEAREST_TYPES = {
     "UTINYINT": "SMALLINT",
@@ -192,6 +192,8 @@ class DuckDB(Engine):
         return self._connection.sql(query).to_arrow_reader(BATCH_ROWS)
 
     def write_file(self, query: Sql, path: Path, options: Mapping[str, Any]) -> None:
+        if self.tuning.memory_limit and options["FORMAT"] == "parquet":  # a row group is held whole
+            options = {**options, "ROW_GROUP_SIZE": SMALL_ROW_GROUP}
         self.run(
             self.sql.render("outputs/copy", query=query, path=str(path), options=options), self._execute, query.origin
         )

@@ -49,7 +49,10 @@ def main() -> None:
     gc.set_threshold(100_000)  # start-up and large models make many objects, and no cycles worth looking for
     if named := [known for known in app.registered_commands if [known.name] == sys.argv[1:2]]:
         app.registered_commands = named  # building every command's options would double the start-up
-    app(prog_name="sqlclf")
+    try:
+        app(prog_name="sqlclf")
+    finally:
+        gc.freeze()  # spares the interpreter a last search of every object
 
 
 def command(*groups: Sequence[Parameter], examples: Sequence[str]) -> Callable[[Callable[..., Any]], None]:

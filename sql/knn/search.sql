@@ -1,5 +1,6 @@
 {# Steps of a WITH clause that find each row's voters exactly, visiting only the cells that could hold one.
-   Takes: space, levels, tests (the depths at which boxes are tested), rows (the model's), k, everyone, weights, bandwidth.
+   Takes: space, levels, tests (the depths at which boxes are tested), rows (the model's),
+   home (the levels above its cell from which a row's bound is taken), k, everyone, weights, bandwidth.
    The last step, `votes`: row_key, y, n, distance, vote. #}
 {% from "knn/space.sql" import coordinates, distance, locate, to_box, to_row %}
 {% set axes = range(space.width) %}
@@ -11,16 +12,17 @@ WITH {{ keyed(space.features) }}, located0 AS (
 {{- locate(space, levels, "row_key" | safe, "q") }}
 , bounds AS (
     {# rank, not row_number: DuckDB turns that into heaps, which cannot spill. #}
-    -- The k-th nearest point of a row's own cell is no nearer than its k-th nearest of all.
+    -- The k-th nearest point of the cells around a row is no nearer than its k-th nearest of all.
     SELECT row_key, max(d) * {{ tie * tie }} AS bound
     FROM (
         SELECT row_key, d, rank() OVER (PARTITION BY row_key ORDER BY d) AS place
-        FROM (SELECT row_key, {{ to_row(space) }} AS d FROM located JOIN {{ rows }} AS model ON model.cell = located.cell) AS own_cell
+        FROM (SELECT row_key, {{ to_row(space) }} AS d FROM located JOIN {{ rows }} AS model 
+            ON {{ shift_right("model.cell" | safe, home) }} = {{ shift_right("located.cell" | safe, home) }}) AS own_cells
     ) AS ranked
     WHERE place <= {{ k }}
     GROUP BY row_key
 ), near0 AS (
-    SELECT located.row_key, {{ point }}, bound, 0 AS box, cell AS home FROM located JOIN bounds ON bounds.row_key = located.row_key
+    SELECT located.row_key, {{ point }}, bound, 0 AS box FROM located JOIN bounds ON bounds.row_key = located.row_key
 {% for level in tests | reverse %}
 ), boxes{{ level }} AS (
     {% if loop.first %}

@@ -152,6 +152,7 @@ class Neighbours(Algorithm):
             levels=levels,
             tests=list(range(len(levels), 0, -LEVELS_PER_TEST))[::-1],
             rows=scoring.locate(fitted.parameters["rows"]),
+            home=min(len(levels), 2 if space.width > 4 else 0),  # in more dimensions one cell bounds loosely
             k=self._wanted,
             everyone=self.n_neighbors == "all",
             weights=self.weights,

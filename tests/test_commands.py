@@ -248,6 +248,11 @@ def test_a_mistyped_category_in_a_typed_row_is_pointed_out(cli, weather):
         assert "unseen in training in 1 row, such as 'Sunny'" in cli(command, "--row", "outlook=Sunny").stderr
 
 
+def test_an_export_keeps_its_accents_in_any_locale():
+    fit([("Köln", "A"), ("Bonn", "B")], "nb", model="m")
+    assert "'Köln'" in run("export", env=os.environ | {"PYTHONIOENCODING": "ascii"}).stdout
+
+
 def test_results_display_with_their_text_escaped():
     rows = table(("<i>\x1b[31m", "<b>"), ("plain", "[bold]"))
     model = sqlclf.fit(rows, target="y", algo="nb")

@@ -1,6 +1,7 @@
 """Runs a command: shared options in; notes, progress and errors to standard error; the result to standard output."""
 
 import gc
+import io
 import json
 import logging
 import math
@@ -46,6 +47,9 @@ def _root(
 
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up as for Ctrl-C
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A terminal shows what it can; a file or pipe, which may hold exported SQL, gets every character.
+        sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="replace")
     gc.set_threshold(100_000)  # start-up and large models make many objects, and no cycles worth looking for
     if named := [known for known in app.registered_commands if [known.name] == sys.argv[1:2]]:
         app.registered_commands = named  # building every command's options would double the start-up

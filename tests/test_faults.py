@@ -27,6 +27,7 @@ number, text, run = int(sys.argv.pop(1)), sys.argv.pop(1), Engine.run
 def run_then_die(self, statement, *more):
     result = run(self, statement, *more)
     if text in statement:
+        Engine.run = run  # only once: the clean-up names the same table
         os.kill(os.getpid(), number)
     return result
 Engine.run = run_then_die

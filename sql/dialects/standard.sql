@@ -122,8 +122,6 @@ ORDER BY keyed.row_key
 
 {# A share from a sum whose order varies, without its last digits, so that equal shares tie on every engine. #}
 {% macro settled(share) %}floor({{ share }} * {{ 1099511627776.0 }} + {{ 0.5 }}) / {{ 1099511627776.0 }}{% endmacro %}
-{# Ends a step that a later filter should not be pushed into. #}
-{% macro barrier() %}{{ fence() }}{% endmacro %}
 
 {# The new columns of a scoring query, by name. #}
 {% macro results(columns) %}{% for column, value in columns.items() %}{{ value }} AS {{ name(column) }}{% if not loop.last %},

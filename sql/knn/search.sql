@@ -44,7 +44,7 @@ WITH {{ keyed(space.features) }}, located0 AS (
     FROM (
         SELECT row_key, {{ point }}, bound, inner_box.box, {{ to_box(space) }} AS d
         FROM near{{ above }} AS near JOIN boxes{{ level }} AS inner_box ON {{ shift_right("inner_box.box" | safe, level - above) }} = near.box
-        {{ barrier() }}
+        {{ fence() }}
     ) AS tested
     WHERE d <= bound
 {% endfor %}
@@ -53,7 +53,7 @@ WITH {{ keyed(space.features) }}, located0 AS (
     FROM (
         SELECT row_key, y, n, w, bound, {{ to_row(space) }} AS d
         FROM near{{ depth }} AS near JOIN {{ rows }} AS model ON model.cell = near.box
-        {{ barrier() }}
+        {{ fence() }}
     ) AS measured
     WHERE d <= bound
 ), reach AS (

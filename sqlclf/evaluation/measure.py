@@ -11,7 +11,7 @@ from sqlclf.engines import Field
 from sqlclf.errors import DataError, UsageError, counted, listed
 from sqlclf.evaluation.metrics import ClassEvaluation, Curve, Evaluation, NumberEvaluation, Point
 from sqlclf.features.columns import as_trained
-from sqlclf.features.target import LABEL, WEIGHT, compute_target, is_usable, target_needs, with_label
+from sqlclf.features.target import LABEL, WEIGHT, compute_target, is_usable, with_label
 from sqlclf.fitted import Cost, Fitted
 from sqlclf.render import Sql
 from sqlclf.scoring.steps import Rows, locate_in, read_as_trained, steps
@@ -38,10 +38,9 @@ class Measures:
 def labelled(source: Source, fitted: Fitted, weight: str | None = None) -> Source:
     """New rows, read as the model's were, with LABEL and perhaps WEIGHT."""
     target = fitted.target
-    needs = target_needs(source, target.name, target.expression, as_number=target.regress)
-    if target.expression is None and not target.regress:
-        needs = [needs[0]._replace(want="text" if target.reading == "text" else "number")]
-    elif target.expression is not None:
+    if target.expression is None:
+        needs = [Need(source.field(target.name).name, "text" if target.reading == "text" else "number")]
+    else:
         inputs = [column for column in fitted.columns if column.role == "target input"]
         wants: Any = {c.name: "any" if c.type == "BOOLEAN" else Field(c.name, c.type).kind for c in inputs}
         needs = [Need(source.field(c.name).name, wants[c.name], False, c.style, c.separator) for c in inputs]

@@ -33,9 +33,8 @@ def compute_target(source: Source, expression: str) -> tuple[Source, str]:
     sql, inputs = source.engine.sql, columns_read(source, expression)
     guarded = {}
     for name, type in map(source.field, inputs):
-        value = (
-            read(sql, name, "number", None) if type in ("DOUBLE", "REAL") else sql.identifier(name)
-        )  # NaN > 15 is true
+        may_be_nan = type in ("DOUBLE", "REAL")  # and NaN > 15 is true
+        value = read(sql, name, "number", None) if may_be_nan else sql.identifier(name)
         if source.field(name).kind == "number" or type == "TEXT":
             value = without_markers(sql, value, source.field(name).kind, source.options.na)
         guarded[name] = value

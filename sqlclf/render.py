@@ -86,6 +86,7 @@ class Dialect:
 
     name = "duckdb"
     longest_name = 255  # bytes
+    most_nested_tests = 2500  # the CASE branches of one query
     string_pattern = r"'[^']*'"
 
     def text(self, value: str) -> str:
@@ -211,6 +212,7 @@ class PostgresDialect(Dialect):
 
 class SparkDialect(Dialect):
     name = "spark"
+    most_nested_tests = 300  # its compiler stops at 64 KB a method
     string_pattern = r"'(?:[^'\\]+|\\.)*+'"
 
     def text(self, value: str) -> str:

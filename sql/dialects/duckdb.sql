@@ -8,9 +8,30 @@ CASE WHEN isfinite({{ x }}
 
 {# A long list is read once as a subquery; as a constant it would be copied for every batch of rows. #}
 {% macro constants(numbers, type) %}
-{%- set list %}CAST({{ "[%s]" % array_text(numbers) }} AS {{ type_name(type) }}[]){% endset %}
-{%- if numbers | length > 250 %}SELECT {% endif %}{{ list }}
+{%- if numbers | length > 250 %}SELECT {% endif %}{{ list_of(numbers, type) }}
 {%- endmacro %}
+{% macro list_of(numbers, type) %}CAST({{ "[%s]" % array_text(numbers) }} AS {{ type_name(type) }}[]){% endmacro %}
+
+{# A join on dense whole numbers needs no hashing, and finds all its columns at once. #}
+{% macro looked_up(rows, key, lists, further=none) %}
+{%- set count = lists.values() | map("first") | map("length") | max %}
+{%- if count > 1 %}
+{%- set entries %}(
+    SELECT CAST(unnest(range({{ count }})) AS INTEGER) AS entry
+    {% for column, (values, type) in lists.items() %}
+        , {% if values | length > 1 %}unnest({{ list_of(values, type) }}){% else %}{{ cast(values[0], type) }}{% endif %} AS {{ column | safe }}
+    {% endfor %}
+){% endset -%}
+(
+    SELECT * EXCLUDE (entry)
+    FROM {{ rows }} AS keyed JOIN {{ picked(entries, *further) if further else entries }} AS entries ON entry = {{ key }}
+)
+{%- else %}{% set found = picked(rows, key, lists) %}{{ picked(found, *further) if further else found }}
+{%- endif %}
+{%- endmacro %}
+
+{# With a list in place of brackets. Those would become a join over all the rows, even inside a CASE. #}
+{% macro among(x, values) %}{{ x }} IN {% if values | length > 4 %}[{{ values }}]{% else %}({{ values }}){% endif %}{% endmacro %}
 
 {# A cast to ENUM is a hash look-up that, unlike a join, keeps the rows in order. #}
 {% macro text_code(x, values) %}CAST(enum_code(TRY_CAST({{ x }} AS ENUM({{ values }}))) AS INTEGER){% endmacro %}

@@ -12,6 +12,7 @@
 {% macro seconds(time) %}CASE WHEN isfinite({{ time }}) THEN CAST(extract(EPOCH FROM {{ time }}) AS DOUBLE PRECISION) END{% endmacro %}
 {% macro matches(x, pattern) %}({{ x }} ~ {{ pattern }}){% endmacro %}
 {% macro text_hash(x) %}CAST(CAST('x' || substr(md5({{ x }}), 1, 15) AS bit(60)) AS BIGINT){% endmacro %}
+{% macro where_greatest(x, by) %}(max(ARRAY[{{ by }}, {{ x }}]))[2]{% endmacro %}
 {% macro unpack(row) %}({{ row }}).*{% endmacro %}
 {% macro fence() %}OFFSET 0{% endmacro %}
 

@@ -45,6 +45,9 @@ ORDER BY row_place
 {%- endmacro %}
 
 {% macro each_match(text, pattern) %}explode(regexp_extract_all({{ text }}, {{ pattern }}, 0)){% endmacro %}
+{% macro each_element(values, positions, position, value) -%}
+inline(transform({{ array(positions) }}, place -> named_struct({{ position }}, place, {{ value }}, {{ values }}[place])))
+{%- endmacro %}
 {% macro each_piece(text) %}explode(split({{ text }}, ' ')){% endmacro %}
 {% macro listing(words) %}(SELECT posexplode(split({{ words }}, ' ')) AS (code, word)){% endmacro %}
 {% macro numbers(count, column) %}(SELECT CAST(id AS INTEGER) AS {{ column | safe }} FROM range(0, {{ count }}, 1, 1)){% endmacro %}
@@ -55,4 +58,4 @@ ORDER BY row_place
 inline(array(named_struct({% for column, value in columns.items() %}{{ column }}, {{ value }}{% if not loop.last %}, {% endif %}{% endfor %})))
 {%- endmacro %}
 {% macro quotient(a, b) %}({{ a }} DIV ({{ b }})){% endmacro %}
-{% macro materialized(wanted) %}{% endmacro %}
+{% macro materialized() %}{% endmacro %}

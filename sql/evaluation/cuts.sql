@@ -10,7 +10,7 @@ WITH places AS (
 ), counted AS (
     SELECT stratum, place, n
     {% if tied %}
-        , sum(n) OVER (in_order ROWS UNBOUNDED PRECEDING) AS through, lag(place) OVER in_order AS place_before
+        , sum(n) OVER in_order AS through, lag(place) OVER in_order AS place_before
     {% else %}
         , row_number() OVER in_order AS through, place AS place_before
     {% endif %}

@@ -1,6 +1,7 @@
 {# Steps of a WITH clause that find each feature's best split of each node, and the macro `branch_of` for their rows.
    Takes: histogram, statistics (its columns), rule, numeric (features below this are), features (how many), has_missing,
-   min_leaf, orderings (for each, the class of each node by whose share categories are sorted), unit (a row's weight).
+   min_leaf, orderings (for each, the class of each node by whose share categories are sorted), unit (a row's weight),
+   bits (that hold any sum of a statistic, if all are whole numbers; else none).
    The last step, by_feature: node, feature, gain, distinct_values, weight, split_info, and the cut: ordering, place, x, missing_left.
    A gain is the fall in impurity times the node's weight; entropy is in nats. #}
 {% from "trees/macros.sql" import disorder, weight_of %}
@@ -10,7 +11,6 @@
 {% set count = sums | length %}
 {% set has_subsets = features > numeric and not rule.multiway %}
 
-{% macro named(prefix) %}{% for k in range(count) %}, {{ alias(prefix, k) }}{% endfor %}{% endmacro %}
 {% macro share(class) -%}
 {% if regress %}s1 / s0{% else %}round(CASE {{ class }}{% for s in sums %} WHEN {{ loop.index0 }} THEN {{ s }}{% endfor %} END / {{ sum_of(sums) }} * 1e12){% endif %}
 {%- endmacro %}
@@ -21,7 +21,7 @@
 {%- set wl, wr = "w%s" | safe % l, "w%s" | safe % r -%}
 CASE WHEN n{{ l | safe }} >= least_rows AND n{{ r | safe }} >= least_rows AND {{ wl }} > 0 AND {{ wr }} > 0 THEN
 {%- if regress %} {{ wl }} * {{ wr }} / ({{ wl }} + {{ wr }}) * power({{ left[1] }} / {{ wl }} - {{ right[1] }} / {{ wr }}, 2)
-{%- else %} disorder - {{ disorder(left, wl, criterion) }} - {{ disorder(right, wr, criterion) }}{% endif %} END
+{%- else %} abs(disorder - {{ disorder(left, wl, criterion) }} - {{ disorder(right, wr, criterion) }}){% endif %} ELSE -1 END
 {%- endmacro %}
 
 {# Which branch a row of the histogram takes under the split `chosen`: -1 if missing, else 0 or 1. #}
@@ -62,28 +62,41 @@ WITH sums AS (
     FROM parents
     {{ fence() }}
 ), ordered AS (
-    SELECT node, feature, 0 AS ordering, {{ 0.0 }} AS place, x, n{{ named("s") }}
+    {# Each running sum is dear, so whole numbers share a double, as many as fit in its 53 bits. #}
+    {% set words = (["n" | safe] + sums) | batch(53 // bits if bits else 1) | list %}
+    {% set packed %}{% for word in words %}, {% for s in word %}{% if not loop.first %} + {{ 2.0 ** (bits * loop.index0) }} * {% endif %}{{ s }}{% endfor %} AS word{{ loop.index0 }}{% endfor %}{% endset %}
+    SELECT node, feature, 0 AS ordering, {{ 0.0 }} AS place, x{{ packed }}
     FROM {{ histogram }} AS h
     WHERE x IS NOT NULL AND feature < {{ numeric }}
     {% for classes in orderings if has_subsets %}
-    {% set class = pick(classes, "node" | safe, "INTEGER") %}
     UNION ALL
-    SELECT node, feature, ordering, {{ share("ordering" | safe) }}, x, n{{ named("s") }}
-    FROM (SELECT *, {{ class }} AS ordering FROM {{ histogram }} AS h WHERE x IS NOT NULL AND feature >= {{ numeric }}) AS categories
-    WHERE ordering >= 0
+    SELECT node, feature, ordering, {{ share("ordering" | safe) }}, x{{ packed }}
+    FROM {{ looked_up(histogram, "node" | safe, {"ordering": (classes, "INTEGER")}) }} AS categories
+    WHERE x IS NOT NULL AND feature >= {{ numeric }} AND ordering >= 0
     {% endfor %}
-), cuts AS (
-    SELECT node, feature, ordering, place, x, sum(n) OVER so_far AS nl
-    {% for s in sums %}
-        , sum({{ s }}) OVER so_far AS l{{ loop.index0 }}
+), running AS (
+    SELECT node, feature, ordering, place, x, row_number() OVER so_far AS step
+    {% for word in words %}
+        , sum(word{{ loop.index0 }}) OVER so_far AS word{{ loop.index0 }}
     {% endfor %}
     FROM ordered
     WINDOW so_far AS (PARTITION BY node, feature{% if has_subsets %}, ordering{% endif %} ORDER BY {% if has_subsets %}place, {% endif %}x ROWS UNBOUNDED PRECEDING)
+), cuts AS (
+    SELECT node, feature, ordering, place, x, step
+    {% for word in words %}
+    {% set whole = alias("word", loop.index0) %}
+    {% for s in word %}
+        , {% if loop.first %}{{ whole }}{% else %}floor({{ whole }} / {{ 2.0 ** (bits * loop.index0) }}){% endif %}
+        {%- if not loop.last %} - floor({{ whole }} / {{ 2.0 ** (bits * loop.index) }}) * {{ 2.0 ** bits }}{% endif %} AS {{ "nl" | safe if s == "n" else s.replace("s", "l") | safe }}
+    {% endfor %}
+    {% endfor %}
+    FROM running
+    {{ fence() }}
 {% set learns = has_missing and not rule.spreads_missing %}
 ), sides AS (
     -- l and r: left and right{% if learns %} with missing values on the right; a and b: with them on the left{% endif %}
 
-    SELECT cuts.*, disorder, least_rows, nm, nd - nl AS nr{% if learns %}, nl + nm AS na, nd - nl - nm AS nb{% endif %}
+    SELECT cuts.*, distinct_values, weight, disorder, least_rows, nm, nd - nl AS nr{% if learns %}, nl + nm AS na, nd - nl - nm AS nb{% endif %}
 
     {% for k in range(count) %}
         , d{{ k }} - l{{ k }} AS r{{ k }}{% if learns %}, l{{ k }} + m{{ k }} AS a{{ k }}, d{{ k }} - l{{ k }} - m{{ k }} AS b{{ k }}{% endif %}
@@ -96,32 +109,29 @@ WITH sums AS (
     FROM sides
     {{ fence() }}
 ), either AS (
-    SELECT node, feature, ordering, place, x, wl, wr, {{ gain("l", "r") }} AS gain_right
-        , {% if learns %}CASE WHEN nm > 0 THEN {{ gain("a", "b") }} END{% else %}{{ to_double(none) }}{% endif %} AS gain_left
+    -- The gain is -1 where a side would be too small.
+    SELECT *, {{ gain("l", "r") }} AS gain_right, {% if learns %}CASE WHEN nm > 0 THEN {{ gain("a", "b") }} ELSE -1 END{% else %}-1{% endif %} AS gain_left
     FROM weighed
     {{ fence() }}
 ), gains AS (
-    SELECT node, feature, ordering, place, x, wl, wr, greatest(gain_right, gain_left) AS gain
-        , coalesce(gain_left > gain_right + {{ 1e-9 }} * abs(gain_right), gain_right IS NULL) AS missing_left
-    FROM either
-    WHERE coalesce(gain_right, gain_left) IS NOT NULL
-), best AS (
-    SELECT node, feature, max(gain) AS best_gain, count(*) AS cuts_tried FROM gains GROUP BY node, feature
+    -- Each later cut loses a trifle, so that between gains which differ only by rounding the lowest cut wins.
+    SELECT *, gain - {{ 1e-12 }} * (ordering * distinct_values + step) * {% if regress %}(abs(gain) + {{ 1e-200 }}){% else %}weight{% endif %} AS standing
+    FROM (SELECT *, greatest(gain_right, gain_left) AS gain FROM either {{ fence() }}) AS better
+    {{ fence() }}
 ), by_feature AS (
-    -- Gains that differ only by rounding tie, and the lowest cut wins.
-    SELECT node, feature, distinct_values, weight, ordering, place, x, missing_left
-        , gain{% if rule.gain_ratio %} - {{ unit }} * ln({{ to_double("cuts_tried" | safe) }}){% endif %} AS gain
-        , {% if rule.gain_ratio %}{{ disorder(["wl" | safe, "wr" | safe, "(weight - wl - wr)" | safe], "weight" | safe, criterion) }}{% else %}{{ 0.0 }}{% endif %} AS split_info
-    FROM (
-        SELECT gains.*, cuts_tried, distinct_values, weight
-            , row_number() OVER (PARTITION BY gains.node, gains.feature ORDER BY ordering, place, x) AS tie
-        FROM gains
-        JOIN best ON best.node = gains.node AND best.feature = gains.feature
-        JOIN totals ON totals.node = gains.node AND totals.feature = gains.feature
-        WHERE gain >= best_gain - {{ 1e-10 }} * {% if regress %}best_gain{% else %}weight{% endif %}
-
-    ) AS tied
-    WHERE tie = 1
+    {% macro best(x) %}{{ where_greatest(x | safe, "standing" | safe) }}{% endmacro %}
+    SELECT node, feature, max(distinct_values) AS distinct_values, max(weight) AS weight
+        , {{ best("ordering") if has_subsets else 0 }} AS ordering, {{ best("place") if has_subsets else 0.0 }} AS place, {{ best("x") }} AS x
+        , {% if learns %}{{ best("gain_left - gain_right - 1e-9 * abs(gain_right)") }} > 0{% else %}FALSE{% endif %} AS missing_left
+    {% if rule.gain_ratio %}
+        , max(gain) - {{ unit }} * ln({{ to_double("greatest(count(CASE WHEN gain >= 0 THEN 1 END), 1)" | safe) }}) AS gain
+        , {{ best(disorder(["wl" | safe, "wr" | safe, "(weight - wl - wr)" | safe], "weight" | safe, criterion)) }} AS split_info
+    {% else %}
+        , max(gain) AS gain, {{ 0.0 }} AS split_info
+    {% endif %}
+    FROM gains
+    GROUP BY node, feature
+    HAVING max(gain) >= 0
 {% if rule.multiway and features > numeric %}
     {% set own = sum_of(sums) %}
     UNION ALL

@@ -1,18 +1,17 @@
 {# The mean of the trees' answers. Takes: walk, outcomes. Returns: value, or p<class>. #}
-{% from "trees/walk.sql" import descend, values %}
+{% from "trees/walk.sql" import answered, descend, planted %}
 WITH {{ keyed(walk.features) }}, level0 AS (
-    SELECT row_key, v, {{ unpivot(node=walk.roots) }}
-    FROM (SELECT row_key, {{ values(walk, categories) }} AS v FROM distinct_rows {{ fence() }}) AS valued
+    SELECT * FROM {{ planted(walk, categories, "distinct_rows" | safe, "row_key" | safe) }}
 )
 {{- descend(walk, "row_key" | safe) }}
 , results AS (
     SELECT row_key
-    {% for shares in outcomes.columns %}
-    {% set mean %}avg({{ pick(shares, "outcome" | safe) }}){% endset %}
+    {% for _ in outcomes.columns %}
+    {% set mean %}avg(p{{ loop.index0 }}){% endset %}
         , {{ settled(mean) if classes else mean }} AS {% if classes %}p{{ loop.index0 }}{% else %}value{% endif %}
 
     {% endfor %}
-    FROM reached
+    FROM {{ answered(outcomes) }}
     GROUP BY row_key
 )
 SELECT {{ carry }}, {% if classes %}{{ aliases("p", classes | length) }}{% else %}value{% endif %}

@@ -2,20 +2,12 @@
 
 {% macro columns(layout) %}{% for at in range(layout.width) %}, v{{ at }}{% endfor %}{% endmacro %}
 
-{# A number that is one for all nodes, or is listed by node. #}
-{% macro by_node(numbers, type="INTEGER") %}{{ numbers[0] if numbers | length == 1 else pick(numbers, "node" | safe, type) }}{% endmacro %}
-
-{# The value in a prepared row that a Scan reads. #}
+{# The value in a prepared row that a Scan reads, once the row has looked up the Scan's lists. #}
 {% macro value_of(layout, scan) %}
-{%- set columns = [] %}
-{%- for at in scan.columns %}{% set _ = columns.append(alias("v", at)) %}{% endfor %}
-{%- set column = columns[0] if columns | length == 1 else element(array(columns), by_node(scan.picks)) %}
-{%- if not layout.packed %}{{ column }}
-{%- else %}
-    {%- set bin %}({{ shift_right(column, by_node(scan.offsets)) }} & {{ by_node(scan.masks, "BIGINT") }}){% endset %}
-    {%- if scan.dropped != [0] %}{{ shift_right("(%s + %s)" | safe % (bin, by_node(scan.roundings, "BIGINT")), by_node(scan.dropped)) }}
-    {%- else %}{{ bin }}{% endif %}
-{%- endif %}
+{%- macro part(kind, value) %}{% if scan.name ~ kind in scan.lists %}{{ (scan.name ~ kind) | safe }}{% else %}{{ value }}{% endif %}{% endmacro %}
+{%- set column %}{% if scan.name ~ "column" in scan.lists %}{{ element(array(aliases("v", layout.width)), part("column", 0)) }}{% else %}v{{ scan.column }}{% endif %}{% endset %}
+{%- if layout.packed %}({{ shift_right(column, part("offset", scan.offset)) }} & {{ part("mask", scan.mask) }})
+{%- else %}{{ element(column, part("offset", scan.offset)) }}{% endif %}
 {%- endmacro %}
 
 {# A node's branch for the value v: 0 if it is missing, then a category's number, or 1 and 2 around the threshold. #}

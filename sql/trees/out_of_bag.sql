@@ -1,18 +1,16 @@
 {# The error of each row's out-of-bag trees. Takes: rows, walk, trees (their numbers), outcomes, classes, categories,
    shift (of a numeric target), bootstrap, salts, most. Returns: the error rate, or the mean squared error. #}
 {% from "trees/macros.sql" import tree_draw %}
-{% from "trees/walk.sql" import descend, values %}
+{% from "trees/walk.sql" import answered, descend, planted %}
 WITH level0 AS (
-    SELECT id, y, w, v, node
-    FROM (SELECT id, y, w, {{ values(walk, categories) }} AS v FROM {{ rows }} AS examples {{ fence() }}) AS examples
-    CROSS JOIN (SELECT {{ unpivot(tree=trees, node=walk.roots) }}) AS trees
-    WHERE {{ tree_draw("tree" | safe, salts, most) }} <= {{ bootstrap[0] }}
+    SELECT * FROM {{ planted(walk, categories, rows, "id, y, w" | safe) }}
+    WHERE {{ tree_draw(pick(trees, "tree" | safe, "INTEGER"), salts, most) }} <= {{ bootstrap[0] }}
 )
 {{- descend(walk, "id, y, w" | safe) }}
 , votes AS (
-    SELECT y, w{% for shares in outcomes.columns %}, avg({{ pick(shares, "outcome" | safe) }}) AS p{{ loop.index0 }}{% endfor %}
+    SELECT y, w{% for _ in outcomes.columns %}, avg(p{{ loop.index0 }}) AS p{{ loop.index0 }}{% endfor %}
 
-    FROM reached
+    FROM {{ answered(outcomes) }}
     GROUP BY id, y, w
 )
 {% if shift %}

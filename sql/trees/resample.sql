@@ -10,3 +10,5 @@ FROM (
 {% if bootstrap %}
 WHERE drawn > {{ bootstrap[0] }}
 {% endif %}
+-- A tree's rows together, so that its counts stay in the processor's cache.
+ORDER BY node

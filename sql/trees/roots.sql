@@ -1,10 +1,10 @@
-{# The statistics of each tree's rows. Takes: histogram, statistics. Returns: node, missing cells, n, the statistics. #}
-SELECT node, max(missing), max(n){% for s in statistics %}, sum(CASE WHEN feature = first_feature THEN {{ s }} END){% endfor %}
+{# The statistics of each tree's rows. Takes: histogram, statistics. Returns: node, n, the statistics. #}
+SELECT node, max(n){% for s in statistics %}, sum(CASE WHEN feature = first_feature THEN {{ s }} END){% endfor %}
 
 FROM (
     SELECT *, min(feature) OVER (PARTITION BY node) AS first_feature
     FROM (
-        SELECT node, feature, count(*) - count(x) AS missing, sum(n) AS n{% for s in statistics %}, sum({{ s }}) AS {{ s }}{% endfor %}
+        SELECT node, feature, sum(n) AS n{% for s in statistics %}, sum({{ s }}) AS {{ s }}{% endfor %}
 
         FROM {{ histogram }} AS h
         GROUP BY node, feature

@@ -1,24 +1,18 @@
-{# One tree. Takes: nested (a small tree as CASE) or walk (a large one), outcomes, spread (for C4.5: each class's share
+{# One tree. Takes: walk, outcomes, spread (for C4.5: each class's share
    for a row that a missing value sends down several branches), plain (return the outcome's number itself).
    Returns: value; or p<class>, with choice and confidence unless `spread`. #}
-{% from "trees/walk.sql" import descend, values %}
+{% from "trees/walk.sql" import coded, descend %}
 {% set outcome = "outcome" | safe %}
+{% set spread_features = walk.features if spread else [] %}
 {% set kept %}{{ carry }}{% for f in spread_features %}, {{ f.alias }}{% endfor %}{% endset %}
-{% if nested %}
-WITH reached AS (
-    SELECT {{ kept }},
-{{ nested }} AS outcome
-    FROM features
-    {{ fence() }}
-)
-{% else %}
 WITH level0 AS (
-    SELECT {{ kept }}, {{ values(walk, categories) }} AS v, {{ walk.roots[0] }} AS node
-    FROM features
+    SELECT {{ kept }}{% if walk.steps %}, v{% endif %},
+{{ walk.crowns[0] }} AS edge
+    FROM {% if walk.outcomes %}{{ coded(walk, categories, "features" | safe) }}{% else %}features{% endif %}
+
     {{ fence() }}
 )
-{{- descend(walk, kept) }}
-{% endif %}
+{{- descend(walk, kept, in_order=true) }}
 SELECT {{ carry }}
 {% if plain %}
     , outcome

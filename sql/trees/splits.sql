@@ -1,7 +1,6 @@
-{# Each node's best split, with the statistics of its branches. Takes: as trees/candidates; open (nodes to split),
+{# Each node's best split, with the statistics of its branches. Takes: as trees/candidates; ids (of the features),
    noise (for each node, the gain that one free choice earns by chance; none to rank by plain gain).
-   Returns: node, feature, gain, missing_left, branch, category, the least and greatest value, n and the statistics.
-   Between equal features the first by name wins. #}
+   Returns: node, branch, category, feature, gain, missing_left, the least and greatest value, n and the statistics. #}
 {% from "trees/candidates.sql" import steps, branch_of with context %}
 {{ steps }}, merits AS (
     SELECT *,
@@ -17,25 +16,29 @@
 {% endif %}
         AS merit
     FROM by_feature
-    WHERE {{ pick(open, "node" | safe, "INTEGER") }} = 1{% if rule.gain_ratio %} AND (gain > 0 OR feature >= {{ numeric }}){% endif %}
-
+    {% if rule.gain_ratio %}
+    WHERE gain > 0 OR feature >= {{ numeric }}
+    {% endif %}
 ), chosen AS (
     SELECT * FROM (
-        SELECT *, row_number() OVER (PARTITION BY node ORDER BY {{ pick(ids, "feature" | safe, "INTEGER") }}) AS tie
-        FROM (SELECT *, max(merit) OVER (PARTITION BY node) AS best_merit FROM merits) AS ranked
-        WHERE merit >= best_merit - {{ 1e-10 }} * {% if rule.gain_ratio %}1{% elif rule.criterion == "squared_error" %}abs(best_merit){% else %}weight{% endif %}
-
-        {% if noise %}
-            AND (merit > 0 OR feature < {{ numeric }} OR distinct_values <= 20)
+        -- As between cuts, a trifle settles ties: the first feature by name wins.
+        SELECT *, row_number() OVER (
+            PARTITION BY node
+            ORDER BY merit - {{ pick(ids, "feature" | safe, "INTEGER") }} * {% if rule.gain_ratio %}{{ 1e-11 }}{% elif rule.criterion == "squared_error" %}{{ 1e-10 }} * (abs(merit) + {{ 1e-200 }}){% else %}{{ 1e-11 }} * weight{% endif %} DESC
+        ) AS standing
+        FROM merits
+        {% if rule.gain_ratio %}
+        WHERE merit IS NOT NULL
         {% endif %}
-    ) AS tied
-    WHERE tie = 1
+    ) AS ranked
+    WHERE standing = 1{% if noise %} AND (merit > 0 OR feature < {{ numeric }} OR distinct_values <= 20){% endif %}
+
 )
-SELECT node, feature, gain, missing_left, branch, category, min(x), max(x), sum(n){% for s in statistics %}, sum({{ s }}){% endfor %}
+SELECT node, branch, category, feature, gain, missing_left, min(x), max(x), sum(n){% for s in statistics %}, sum({{ s }}){% endfor %}
 
 FROM (
     SELECT h.*, gain, missing_left, CASE WHEN h.feature >= {{ numeric }} THEN {{ to_int("h.x" | safe) }} - 1 END AS category
         , {{ branch_of() }} AS branch
     FROM {{ histogram }} AS h JOIN chosen ON chosen.node = h.node AND chosen.feature = h.feature
 ) AS branches
-GROUP BY node, feature, gain, missing_left, branch, category
+GROUP BY node, branch, category, feature, gain, missing_left

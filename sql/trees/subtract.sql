@@ -10,7 +10,7 @@ SELECT heir, feature, x, sum(n){% for s in statistics %}, sum({{ s }}){% endfor 
 
 FROM (
     SELECT {{ pick(heirs, "node" | safe, "INTEGER") }} AS heir, feature
-        , {% if coarser | max %}{{ shift_right("(x + %s - 1)" | safe % shift_left(1, drop), drop) }}{% else %}x{% endif %} AS x, n{{ sums }}
+        , {% if coarser | max %}{{ shift_right("x" | safe, drop) }}{% else %}x{% endif %} AS x, n{{ sums }}
     FROM {{ parents }} AS parents
     UNION ALL
     SELECT {{ pick(siblings, "node" | safe, "INTEGER") }}, feature, x, -n{% for s in statistics %}, -{{ s }}{% endfor %}

@@ -42,11 +42,11 @@ class _Ranking:
     def __init__(self, data: Dataset) -> None:
         self.layout = lay_out(data, BINS)
         self.counter = Counter(data, self.layout)
-        self.histogram = self.counter.count(self.counter.prepare(), 1, 1)
+        self.histogram = self.counter.count(self.counter.prepare(), 1, 1, data.count)
         self.thresholds: dict[int, str] = {}
 
     def _query(self, only: int | None) -> list[tuple[Any, ...]]:
-        values = self.counter.candidates(self.histogram, RULE, has_missing=True, min_leaf=1)
+        values = self.counter.candidates(self.histogram, RULE, min_leaf=1, heaviest=self.counter.data.count)
         return self.counter.judge.rows("trees/rank", only=only, orderings=[], **values)
 
     def features(self) -> list[dict[str, Any]]:

@@ -12,6 +12,7 @@ from sqlclf.engines.base import columns_of
 from sqlclf.engines.row_table import RowTable
 from sqlclf.errors import DataError, UsageError
 from sqlclf.fitted import Fitted
+from sqlclf.garbage import uncollected
 from sqlclf.leftovers import abandoned, owned_name
 from sqlclf.render import Sql
 from sqlclf.scoring.export import macro_body
@@ -30,6 +31,7 @@ class Store:
         exists = LOG_TABLE in self.engine.own_tables()
         return Log(self._read(LOG_TABLE, Entry) if exists else [], self.where)
 
+    @uncollected()
     def save(self, fitted: Fitted, name: str, use: bool) -> Fitted:
         """Add a version. Its tables are written first, and its entry in the log makes it visible."""
         check_name(name)
@@ -127,6 +129,7 @@ class Store:
                     self.engine.drop_table(self.engine.own_table(f"{entry.prefix}_{table}"))
         return dropped, current
 
+    @uncollected()
     def _load(self, entry: Entry) -> Fitted:
         if entry.format > FORMAT:
             raise DataError(

@@ -4,42 +4,28 @@ import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from sqlclf.algorithms.trees.layout import MOST_EXACT_ROWS, Layout, Slot
+from sqlclf.algorithms.trees.layout import FEWEST_BITS, MOST_EXACT_ROWS, Layout
 from sqlclf.algorithms.trees.nodes import Node
 from sqlclf.errors import DataError
-from sqlclf.features.dataset import Dataset
+from sqlclf.features.dataset import Dataset, chunks
 from sqlclf.render import Sql, alias
 
 MOST_CLASSES = 500  # a histogram has a column for each, and PostgreSQL limits columns
 MOST_SCANS = 200
 # A level with many nodes counts in coarser bins, so that its histogram stays far smaller than the rows.
-FEWEST_BITS, ROWS_PER_CELL, FEWEST_CELLS = 5, 500, 8192
+ROWS_PER_CELL, FEWEST_CELLS = 500, 8192
+VALUES_PER_THREAD, MOST_THREADS = 100_000, 4
+QUERY_COST = 100_000  # as a number of values counted
+
+
+Drawn = Sequence[Sequence[int]]  # for each node, the positions of the features that it may split on
 
 
 class Histogram(NamedTuple):
     table: Sql
     dropped: Sequence[int]  # for each feature, the low bits of its bins that were merged
-
-
-class Scan(NamedTuple):
-    """Reads one feature of the prepared rows, or another for each node. The lists are by node, or of one for all."""
-
-    columns: list[int]  # that hold the features
-    picks: list[int]  # among those columns
-    offsets: list[int]
-    masks: list[int]
-    dropped: list[int]  # low bits; 0, which is missing, stays apart because the others round up
-    roundings: list[int]
-    bins: int
-
-    @staticmethod
-    def of(slots: Sequence[Slot], dropped: Sequence[int] | None = None) -> "Scan":
-        columns = {column: at for at, column in enumerate(sorted({slot.column for slot in slots}))}
-        drops = [dropped[slot.position] if dropped else 0 for slot in slots]
-        picks, offsets, masks = zip(*((columns[slot.column], slot.offset, slot.mask) for slot in slots))
-        bins = max((mask >> drop) + 1 + (drop > 0) for mask, drop in set(zip(masks, drops)))
-        lists = picks, offsets, masks, drops, [2**drop - 1 for drop in drops]
-        return Scan._make([list(columns), *(list(each if len(set(each)) > 1 else each[:1]) for each in lists), bins])
+    cells: int
+    has_missing: bool
 
 
 class Counter:
@@ -51,7 +37,7 @@ class Counter:
         self.judge = self.engine.embedded if layout.packed else self.engine
         self.shift = data.target_shift if data.target.regress else None
         self.statistics = [alias("s", k) for k in range(len(data.classes) or 3)]
-        self.weighted = data.weighted
+        self.has_weights = self.weighted = data.weighted  # as given; and as the rows now have them
         self.fractions = False
 
     def prepare(self, identified: bool = False) -> Sql:
@@ -65,36 +51,42 @@ class Counter:
         self.weighted = self.fractions = True
         return self.engine.sql.format("(SELECT *, {0} AS fraction" + weight + " FROM {1})", 1.0, work)
 
-    def count(self, work: Sql, counted: int, nodes: int, drawn: Sequence[Sequence[Slot]] | None = None) -> Histogram:
-        """Of the first `counted` of a level of so many nodes; with `drawn`, only each node's own features."""
-        dropped, layout = self._dropped_bits(nodes), self.layout
-        scans = [Scan.of(slots, dropped) for slots in (zip(*drawn) if drawn else ([slot] for slot in layout.slots))]
-        query = self.engine.sql.render(
+    def count(self, work: Sql, counted: int, nodes: int, rows: float, drawn: Drawn | None = None) -> Histogram:
+        """Of the first `counted` of so many nodes, which have so many rows; with `drawn`, only each node's features."""
+        dropped, engine, width = self._dropped_bits(nodes), self.engine, len(self.layout.slots)
+        values = {"work": work, "counted": counted, "classes": len(self.data.classes)}
+        values |= {"weighted": self.weighted, "fractions": self.fractions}
+        if not self.layout.packed:
+            threads = min(MOST_THREADS, 1 + rows * width // VALUES_PER_THREAD) if engine.is_local else 1
+            groups = list(chunks(range(width), math.ceil(width / threads)))
+            return self._histogram(engine.stage(engine.sql.render("trees/values", groups=groups, **values)), dropped)
+        scans = self.layout.scans(zip(*drawn) if drawn else ([at] for at in range(width)), dropped)
+        query = engine.sql.render(
             "trees/histogram",
-            work=work,
-            layout=layout,
-            counted=counted,
-            classes=len(self.data.classes),
-            weighted=self.weighted,
-            fractions=self.fractions,
+            layout=self.layout,
             scans=scans,
-            filters=not drawn and nodes > 1,
-            features=[slot.position for slots in drawn for slot in slots] if drawn else None,
-            by_scan=not self.engine.has_slow_queries and layout.packed and len(scans) <= MOST_SCANS,
+            lists={name: numbers for scan in scans for name, numbers in scan.lists.items()},
+            features=[position for positions in drawn for position in positions] if drawn else None,
+            by_scan=not engine.has_slow_queries and len(scans) <= MOST_SCANS,
+            **values,
         )
-        if self.judge is self.engine:
-            return Histogram(self.engine.stage(query), dropped)
-        return Histogram(self.judge.receive(self.engine.to_arrow(query).to_reader()), dropped)
+        table = engine.stage(query) if self.judge is engine else self.judge.receive(engine.to_arrow(query).to_reader())
+        return self._histogram(table, dropped)
+
+    def _histogram(self, table: Sql, dropped: Sequence[int]) -> Histogram:
+        cells, filled = self.judge.fetch(self.judge.sql.format("SELECT count(*), count(x) FROM {}", table))[0]
+        return Histogram(table, dropped, cells, filled < cells)
 
     def _dropped_bits(self, nodes: int) -> list[int]:
         cells = max(FEWEST_CELLS, self.data.count // ROWS_PER_CELL)
         bits = max(FEWEST_BITS, (cells // max(1, nodes)).bit_length() - 1)
         return self.layout.dropped_bits(bits if self.data.count > MOST_EXACT_ROWS else 64)
 
-    def can_subtract(self, parents: Histogram, nodes: int) -> bool:
-        """It pays only with bins, and the parents' must be at least as fine."""
+    def can_subtract(self, parents: Histogram, nodes: int, rows: float) -> bool:
+        """It pays where the rows have far more values than the parents have cells, whose bins must be as fine."""
         as_fine = all(new >= old for new, old in zip(self._dropped_bits(nodes), parents.dropped))
-        return self.layout.packed and as_fine and not self.fractions
+        pays = rows * len(self.layout.slots) > 4 * parents.cells + QUERY_COST
+        return pays and as_fine and not self.fractions
 
     def subtract(self, counted: Histogram, parents: Histogram, heirs: list[int], siblings: list[int]) -> Histogram:
         query = self.judge.sql.render(
@@ -106,40 +98,34 @@ class Counter:
             coarser=[new - old for new, old in zip(counted.dropped, parents.dropped)],
             statistics=self.statistics,
         )
-        whole = Histogram(self.judge.stage(query), counted.dropped)
+        whole = self._histogram(self.judge.stage(query), counted.dropped)
         self.judge.discard(counted.table)
         return whole
 
-    def read_roots(self, histogram: Histogram, trees: int) -> tuple[list[Node], bool]:
-        """The roots, and whether any value is missing. A resample of a few rows can leave a root empty."""
+    def read_roots(self, histogram: Histogram, trees: int) -> list[Node]:
+        """A resample of a few rows can leave a root empty."""
         found = self.judge.rows("trees/roots", histogram=histogram.table, statistics=self.statistics)
-        roots = {tree: self._node(rows, sums, 0) for tree, _, rows, *sums in found}
-        return [roots.get(tree) or Node(0, []) for tree in range(trees)], any(row[1] for row in found)
+        roots = {tree: self.node(rows, sums, 0) for tree, rows, *sums in found}
+        return [roots.get(tree) or Node(0, []) for tree in range(trees)]
 
-    def candidates(self, histogram: Histogram, rule: Any, has_missing: bool, min_leaf: int) -> dict[str, Any]:
-        """Values for trees/candidates.sql."""
+    def candidates(self, histogram: Histogram, rule: Any, min_leaf: int, heaviest: float) -> dict[str, Any]:
+        """Values for trees/candidates.sql. No node weighs more than `heaviest`."""
+        is_whole = not (self.has_weights or self.fractions or self.shift)
         return {
             "histogram": histogram.table,
             "statistics": self.statistics,
             "numeric": self.layout.numeric,
             "features": len(self.layout.slots),
             "rule": rule,
-            "has_missing": has_missing,
+            "has_missing": histogram.has_missing,
             "min_leaf": min_leaf,
+            "bits": int(heaviest).bit_length() if is_whole else None,
         }
 
-    def node(self, parts: Sequence[Any], depth: int) -> Node:
-        if len(parts) == 1:
-            node = self._node(parts[0].rows, parts[0].sums, depth)
-        else:
-            node = self._node(sum(p.rows for p in parts), [sum(sums) for sums in zip(*(p.sums for p in parts))], depth)
-        node.codes = [part.category for part in parts if part.category is not None]
-        return node
-
-    def _node(self, rows: float, sums: list[float], depth: int) -> Node:
+    def node(self, rows: float, sums: list[float], depth: int) -> Node:
         if self.shift:
             return Node(rows, sums, depth, value=sums[1] / sums[0])
-        if self.data.weighted:  # subtraction leaves dust
+        if self.has_weights:  # subtraction leaves dust
             least = 1e-11 * sum(sums)
             sums = [part if part > least else 0.0 for part in sums]
         return Node(rows, sums, depth)

@@ -1,7 +1,6 @@
 """A random forest: many trees a pass, on the same grower."""
 
 import math
-import random
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate
@@ -12,58 +11,22 @@ from sqlclf.algorithms.settings import FLAG, NONE, choice, number, setting, whol
 from sqlclf.algorithms.trees import nodes
 from sqlclf.algorithms.trees import scoring as forms
 from sqlclf.algorithms.trees.counting import Counter
+from sqlclf.algorithms.trees.draws import FeatureDraws
 from sqlclf.algorithms.trees.grower import DEEPEST, Grower, Rule
-from sqlclf.algorithms.trees.layout import Slot, lay_out
+from sqlclf.algorithms.trees.layout import lay_out
 from sqlclf.algorithms.trees.nodes import Node
 from sqlclf.algorithms.trees.single import Grown, criterion_for, criterion_setting
 from sqlclf.display import Block, Table, fixed
 from sqlclf.features.dataset import DRAWS, Dataset, chunks
 from sqlclf.fitted import Fitted
+from sqlclf.garbage import uncollected
 
 ROWS_A_PASS = 10_000_000  # rows times trees
 OUT_OF_BAG_SAMPLE = 20_000
 MOST_TREES = 1000
-MOST_DRAWS = 4  # of features for a node, where the earlier ones gave no split
 ROWS_PER_LEAF_ROW = 10_000
 # A row is in a tree's sample a Poisson(1) number of times: the draws above which it is in once, twice, …
 BOOTSTRAP = [int(DRAWS * share) for share in accumulate(math.exp(-1) / math.factorial(times) for times in range(7))]
-
-
-class FeatureDraws:
-    """Each tree draws its nodes' features from its own generator, whichever trees share its pass."""
-
-    def __init__(self, slots: Sequence[Slot], count: int, seeds: Sequence[int]) -> None:
-        self.slots, self.count = slots, count
-        self.generators = [random.Random(seed) for seed in seeds]
-        self.tree: dict[Node, int] = {}
-        self.untried: dict[Node, list[Slot]] = {}
-
-    def _deal(self, tree: int) -> list[Slot]:
-        """Features in random order, enough for every draw of one node."""
-        return self.generators[tree].sample(self.slots, min(len(self.slots), self.count * MOST_DRAWS))
-
-    def first(self, trees: int) -> list[Sequence[Slot]]:
-        self.dealt = [self._deal(tree) for tree in range(trees)]
-        return [dealt[: self.count] for dealt in self.dealt]
-
-    def plant(self, roots: Sequence[Node]) -> None:
-        self.tree = {root: tree for tree, root in enumerate(roots)}
-        self.untried = dict(zip(roots, self.dealt))
-
-    def has_more(self, node: Node) -> bool:
-        return len(self.untried[node]) > self.count
-
-    def next(self, parents: Sequence[Node], level: Sequence[Node]) -> list[Sequence[Slot]]:
-        self.tree |= {child: self.tree[parent] for parent in parents for child in parent.children}
-        self.tree = {node: self.tree[node] for node in level}
-        # A node that stays drops the features it tried, keeping some of them if too few would be left.
-        self.untried = {
-            node: tried[min(self.count, len(tried) - self.count) :]
-            if (tried := self.untried.get(node))
-            else self._deal(tree)
-            for node, tree in self.tree.items()
-        }
-        return [untried[: self.count] for untried in self.untried.values()]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,6 +53,7 @@ class Forest(Grown):
         count = wanted if isinstance(wanted, int) else wanted * total if isinstance(wanted, float) else named[wanted]
         return max(1, min(total, int(count)))
 
+    @uncollected()
     def fit(self, data: Dataset) -> Learned:
         rule = Rule(criterion_for(data, self.criterion), handicap=True)
         if not data.features:
@@ -103,7 +67,7 @@ class Forest(Grown):
             counter.weighted = True
             for trees in chunks(range(self.n_estimators), max(1, ROWS_A_PASS // data.count)):
                 seeds = [data.salts("features", tree)[0] for tree in trees]
-                draws = FeatureDraws(counter.layout.slots, self._features_per_node(data), seeds)
+                draws = FeatureDraws(len(data.features), self._features_per_node(data), seeds)
                 with engine.scratch():
                     values = {
                         "layout": counter.layout,
@@ -133,7 +97,7 @@ class Forest(Grown):
     def _out_of_bag(self, data: Dataset, roots: Sequence[Node], counter: Counter) -> float | None:
         """Each row judged by the trees that did not see it."""
         outcomes, grown = forms.Outcomes(), [tree for tree, root in enumerate(roots) if root.rows]
-        walk = forms.as_walk([roots[tree] for tree in grown], data.features, data.categories, outcomes)
+        walk = forms.Walker(data.engine.sql, data.features, data.categories, outcomes).walk([roots[t] for t in grown])
         error = data.engine.rows(
             "trees/out_of_bag",
             rows=data.sample(walk.features, OUT_OF_BAG_SAMPLE, identified=True),
@@ -147,9 +111,10 @@ class Forest(Grown):
         )[0][0]
         return math.sqrt(error) / counter.shift.unit if counter.shift and error is not None else error
 
+    @uncollected()
     def score(self, scoring: Scoring) -> Scores:
         fitted, outcomes = scoring.fitted, forms.Outcomes()
-        walk = forms.as_walk(nodes.from_tables(fitted), fitted.features, fitted.categories, outcomes)
+        walk = forms.Walker(scoring.sql, fitted.features, fitted.categories, outcomes).walk(nodes.from_tables(fitted))
         query = scoring.render("trees/forest", walk=walk, outcomes=outcomes)
         return Scores(query, "share" if fitted.classes else "value", walk.features)
 

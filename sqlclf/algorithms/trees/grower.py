@@ -1,14 +1,16 @@
 """Grows trees a level at a time: one query counts, one chooses the splits, and one sends the rows down."""
 
 import math
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Protocol
+from itertools import groupby
+from operator import itemgetter
+from typing import Any, NamedTuple
 
-from sqlclf.algorithms.trees.counting import Counter, Histogram, Scan
+from sqlclf.algorithms.trees.counting import Counter, Histogram
+from sqlclf.algorithms.trees.draws import FeatureDraws
 from sqlclf.algorithms.trees.layout import Slot
-from sqlclf.algorithms.trees.nodes import Node
+from sqlclf.algorithms.trees.nodes import Node, branches, shares_of_children
 from sqlclf.algorithms.trees.pruning import best_first
 from sqlclf.render import Sql
 
@@ -37,28 +39,20 @@ class Stops:
     max_leaves: int | None = None
 
 
-class Draws(Protocol):
-    """Chooses the features that each node of a forest may split on."""
-
-    def first(self, trees: int) -> list[Sequence[Slot]]: ...
-
-    def plant(self, roots: Sequence[Node]) -> None: ...
-
-    def has_more(self, node: Node) -> bool: ...
-
-    def next(self, parents: Sequence[Node], nodes: Sequence[Node]) -> list[Sequence[Slot]]: ...
-
-
 class Split(NamedTuple):
     slot: Slot
     cut: float  # the threshold among prepared values
 
 
 class Part(NamedTuple):
-    """A row of trees/splits.sql, from its branch on."""
+    """A row of trees/splits.sql: the rows of a node that take one branch or, in a split by category, have one."""
 
-    branch: int
+    node: int
+    branch: int  # -1 for missing values
     category: int | None
+    position: int  # of the feature
+    gain: float
+    missing_left: bool
     least: float
     greatest: float
     rows: float
@@ -74,26 +68,31 @@ class Level:
     counted: int
     heirs: dict[Node, Node] = field(default_factory=dict)  # the uncounted child of a node of the level above
 
+    @property
+    def counted_rows(self) -> float:
+        return sum(node.rows for node in self.nodes[: self.counted])
+
 
 class Grower:
-    def __init__(self, counter: Counter, rule: Rule, stops: Stops, draws: Draws | None = None) -> None:
+    def __init__(self, counter: Counter, rule: Rule, stops: Stops, draws: FeatureDraws | None = None) -> None:
         self.counter, self.rule, self.stops, self.draws = counter, rule, stops, draws
         self.engine, self.layout = counter.engine, counter.layout
+        self.deepest = DEEPEST if stops.max_depth is None else stops.max_depth
+        self.fewest_rows = max(stops.min_split, 2 * stops.min_leaf) - 1e-6
 
     def grow(self, work: Sql, trees: int = 1) -> list[Node]:
         """From a scratch table of prepared rows whose `node` is their tree. The table is used up."""
         counter, draws = self.counter, self.draws
-        histogram = self.root_histogram = counter.count(work, trees, trees, draws.first(trees) if draws else None)
-        roots, self.has_missing = counter.read_roots(histogram, trees)
-        self.has_missing |= draws is not None  # the roots did not see every feature
+        histogram = counter.count(work, trees, trees, counter.data.count * trees, draws.of_roots if draws else None)
+        self.root_histogram, roots = histogram, counter.read_roots(histogram, trees)
         self.root = max(roots, key=lambda root: root.rows)
         if draws:
             draws.plant(roots)
-        rows = counter.with_fractions(work) if self.rule.spreads_missing and self.has_missing else work
+        rows = counter.with_fractions(work) if self.rule.spreads_missing and histogram.has_missing else work
         level = Level(roots, set(filter(self._may_split, roots)), trees)
         while level.open:
             splits = self._split(histogram, level)
-            unlucky = [node for node in level.nodes if node in level.open and node not in splits]
+            unlucky = [node for node in level.nodes if node not in splits and node in level.open]
             again = [node for node in unlucky if draws and draws.has_more(node)]
             following = self._next_level(list(splits), again, histogram)
             if not following.open:
@@ -102,7 +101,7 @@ class Grower:
             self.engine.discard(work)
             work, parents = rows, histogram
             drawn = draws.next(list(splits), following.nodes) if draws else None
-            histogram = counter.count(work, following.counted, len(following.open), drawn)
+            histogram = counter.count(work, following.counted, len(following.open), following.counted_rows, drawn)
             if following.heirs:
                 histogram = self._subtract(histogram, parents, level, following)
             if parents is not self.root_histogram:
@@ -111,73 +110,78 @@ class Grower:
         return roots
 
     def _may_split(self, node: Node) -> bool:
-        stops = self.stops
-        if node.depth >= (DEEPEST if stops.max_depth is None else stops.max_depth):
+        if node.rows < self.fewest_rows or node.depth >= self.deepest:
             return False
-        if node.rows < max(stops.min_split, 2 * stops.min_leaf) - 1e-6:
-            return False
-        return (
-            node.impurity("squared_error") > 0 if node.value is not None else max(node.sums) < node.weight * (1 - 1e-12)
-        )
+        if node.value is not None:
+            return node.impurity("squared_error") > 0
+        return max(node.sums) < sum(node.sums) * (1 - 1e-12)
 
     def _split(self, histogram: Histogram, level: Level) -> dict[Node, Split]:
         """Gives children to the nodes that have a good enough split."""
-        found = self.counter.judge.rows(
+        counter, stops, nodes = self.counter, self.stops, level.nodes
+        found = counter.judge.rows(
             "trees/splits",
-            **self.counter.candidates(histogram, self.rule, self.has_missing, self.stops.min_leaf),
-            orderings=self._orderings(level.nodes),
+            **counter.candidates(histogram, self.rule, stops.min_leaf, max(node.weight for node in nodes)),
+            orderings=self._orderings(nodes),
             unit=self.root.weight / self.root.rows,
-            open=[int(node in level.open) for node in level.nodes],
-            noise=[self._noise(node) if node.rows else 0.0 for node in level.nodes] if self.rule.handicap else None,
+            noise=[self._noise(node) if node.rows else 0.0 for node in nodes] if self.rule.handicap else None,
             ids=[slot.feature.id for slot in self.layout.slots],
         )
-        parts = defaultdict(list)
-        for number, position, gain, missing_left, branch, category, least, greatest, rows, *sums in found:
-            parts[number, position, gain, missing_left].append(Part(branch, category, least, greatest, rows, sums))
+        least_gain = (stops.min_decrease - 1e-12) / counter.mean_decrease(1, self.root, self.rule.criterion)
         splits = {}
-        for (number, position, gain, missing_left), own in sorted(parts.items()):
-            if self.counter.mean_decrease(gain, self.root, self.rule.criterion) >= self.stops.min_decrease - 1e-12:
-                node, slot = level.nodes[number], self.layout.slots[position]
-                node.feature, node.gain = slot.feature.id, gain
-                own.sort(key=lambda part: (part.branch, part.category))
-                splits[node] = Split(slot, self._branch(node, slot, own, missing_left, histogram.dropped[position]))
-        if self.stops.max_leaves:
-            kept = best_first(self.root, self.stops.max_leaves)
+        for number, rows in groupby(sorted(found), key=itemgetter(0)):
+            node, parts = nodes[number], [Part._make((*row[:9], row[9:])) for row in rows]
+            if node in level.open and parts[0].gain >= least_gain:
+                splits[node] = self._branch(node, parts, histogram.dropped)
+        if stops.max_leaves:
+            kept = best_first(self.root, stops.max_leaves)
             splits = {node: split for node, split in splits.items() if node in kept}
         return splits
 
-    def _branch(self, node: Node, slot: Slot, parts: list[Part], missing_left: bool, dropped: int) -> float:
-        """Makes the node's children, and returns its cut."""
-        missing = [part for part in parts if part.branch < 0]
-        known = parts[len(missing) :]
-        cut = self.layout.no_threshold
-        if slot.categories is not None and self.rule.multiway:
-            groups = [[part] for part in known] + ([[]] if missing and not self.rule.spreads_missing else [])
+    def _branch(self, node: Node, parts: list[Part], dropped: Sequence[int]) -> Split:
+        """Makes the node's children."""
+        first, spreads = parts[0], self.rule.spreads_missing
+        slot, cut = self.layout.slots[first.position], self.layout.no_threshold
+        node.feature, node.gain, node.saw_missing = slot.feature.id, first.gain, first.branch < 0
+        known, learned = parts[node.saw_missing :], node.saw_missing and not spreads
+        if slot.categories is None:
+            groups = [known[:1], known[1:]]
+            if groups[1]:
+                cut, node.threshold = self.layout.threshold(
+                    slot, known[0].greatest, known[1].least, dropped[slot.position]
+                )
+            else:
+                cut = 0  # every number takes the first branch: see `branches`
+        elif self.rule.multiway:
+            groups = [[part] for part in known] + ([[]] if learned else [])
         else:
             groups = [[part for part in known if part.branch == side] for side in (0, 1)]
-            if slot.categories is None and groups[1]:
-                cut, node.threshold = self.layout.threshold(slot, known[0].greatest, known[1].least, dropped)
-            elif slot.categories is None:
-                cut = 0  # every number takes the first branch: see `branches`
-        node.saw_missing = bool(missing)
-        learned = bool(missing) and not self.rule.spreads_missing
-        taker = 0 if missing_left else len(groups) - 1
+        taker = 0 if first.missing_left else -1
         if learned:
-            groups[taker] = groups[taker] + missing
-        node.children = [self.counter.node(group, node.depth + 1) for group in groups]
-        if self.rule.spreads_missing:
-            for child, share in zip(node.children, shares_of_children(node) if missing else ()):
-                child.rows += missing[0].rows * share
-                child.sums = [own + part * share for own, part in zip(child.sums, missing[0].sums)]
-        else:
-            largest = max(node.children, key=lambda child: float(f"{child.weight:.10g}"))
-            (node.children[taker] if learned else largest).takes_missing = True
-        return cut
+            groups[taker].append(first)
+        node.children = [self._child(group, node.depth + 1) for group in groups]
+        if learned:
+            node.children[taker].takes_missing = True
+        elif not spreads:
+            heaviest(node.children).takes_missing = True
+        elif node.saw_missing:
+            for child, share in zip(node.children, shares_of_children(node)):
+                child.rows += first.rows * share
+                child.sums = [own + part * share for own, part in zip(child.sums, first.sums)]
+        return Split(slot, cut)
+
+    def _child(self, parts: Sequence[Part], depth: int) -> Node:
+        if len(parts) == 1 and parts[0].category is None:
+            return self.counter.node(parts[0].rows, list(parts[0].sums), depth)
+        sums: list[float] = list(map(sum, zip(*[part.sums for part in parts])))
+        child = self.counter.node(sum([part.rows for part in parts]), sums, depth)
+        child.codes = [part.category for part in parts if part.category is not None]
+        return child
 
     def _orderings(self, nodes: Sequence[Node]) -> list[list[int]]:
         """For two classes or a number, one order of the categories holds the best subset. For more, it may."""
         if len(self.counter.data.classes) <= 2 or self.rule.multiway or self.layout.numeric == len(self.layout.slots):
-            return [[0] * len(nodes)]
+            return [[0]]
         ranked = [sorted((-weight, y) for y, weight in enumerate(node.sums) if weight) for node in nodes]
         ranked = [present[:1] if len(present) == 2 else present for present in ranked]
         return [[present[at][1] if at < len(present) else -1 for present in ranked] for at in range(MOST_ORDERINGS)]
@@ -186,17 +190,18 @@ class Grower:
         """The mean gain of a split that has nothing to do with the target."""
         if self.rule.criterion == "entropy":
             return node.weight / node.rows / 2
-        freedom = 1 if node.value is not None else max(1, sum(part > 0 for part in node.sums) - 1)
+        freedom = 1 if node.value is not None else max(1, len(node.sums) - node.sums.count(0) - 1)
         return node.impurity(self.rule.criterion) / node.rows / math.sqrt(freedom)
 
     def _next_level(self, parents: Sequence[Node], again: Sequence[Node], histogram: Histogram) -> Level:
         children = [child for parent in parents for child in parent.children]
         open = {*filter(self._may_split, children), *again}
-        subtract = not self.draws and self.counter.can_subtract(histogram, len(open))
-        counted, heirs = list(again), {}
+        if self.draws or not self.counter.can_subtract(histogram, len(open), sum(child.rows for child in children)):
+            return Level([*again, *filter(open.__contains__, children)], open, len(open))
+        counted, heirs = [], {}
         for parent in parents:
             largest = max(parent.children, key=lambda child: child.rows)
-            if subtract and largest in open:
+            if largest in open:
                 heirs[parent] = largest
                 counted += [child for child in parent.children if child is not largest]
             else:
@@ -204,32 +209,32 @@ class Grower:
         return Level([*counted, *heirs.values()], open, len(counted), heirs)
 
     def _route(self, work: Sql, level: Level, splits: dict[Node, Split], following: Level) -> Sql:
-        number = {node: at for at, node in enumerate(following.nodes)}
+        number: dict[Node | None, int] = {node: at for at, node in enumerate(following.nodes)}
         idle = Split(next(iter(splits.values())).slot if splits else self.layout.slots[0], 0)
+        tests = [splits.get(node, idle) for node in level.nodes]
         children: list[int] = []
         starts, spreads = [], []
-        for at, node in enumerate(level.nodes):
+        for at, (node, (slot, _)) in enumerate(zip(level.nodes, tests)):
             starts.append(len(children))
-            if node not in splits:
-                children += [number.get(node, -1)] * 3
-                continue
-            categories = splits[node].slot.categories
-            children += [
-                number.get(child, -1) for child in branches(node, None if categories is None else len(categories))
-            ]
+            targets = branches(node, slot.categories) if node in splits else [node] * 3
+            children += [number.get(child, -1) for child in targets]
             if self.counter.fractions and node.saw_missing:
-                spreads += [
-                    (at, number[c], share) for c, share in zip(node.children, shares_of_children(node)) if c in number
-                ]
+                shares = zip(node.children, shares_of_children(node))
+                spreads += [(at, number[child], share) for child, share in shares if child in number]
+        layout = self.layout
+        (scan,) = layout.scans([[test.slot.position for test in tests]], [0] * len(layout.slots))
+        thresholds = [test.cut for test in tests]
+        lists = {"start": (starts, "INTEGER"), "threshold": (thresholds, "BIGINT" if layout.packed else "DOUBLE")}
+        if layout.packed:
+            lists["most"] = [cut if cut == layout.no_threshold else 1 for cut in thresholds], "BIGINT"
         return self.engine.sql.render(
             "trees/route",
             work=work,
-            layout=self.layout,
+            layout=layout,
             weighted=self.counter.weighted,
             fractions=self.counter.fractions,
-            scan=Scan.of([splits.get(node, idle).slot for node in level.nodes]),
-            thresholds=[splits.get(node, idle).cut for node in level.nodes],
-            starts=starts,
+            scan=scan,
+            lists=scan.lists | lists,
             children=children,
             spreads=self.engine.upload(SPREAD_COLUMNS, spreads) if spreads else None,
         )
@@ -242,18 +247,8 @@ class Grower:
         return self.counter.subtract(counted, parents, heirs, siblings)
 
 
-def shares_of_children(node: Node) -> list[float]:
-    total = sum(child.weight for child in node.children)
-    return [child.weight / total for child in node.children]
-
-
-def branches(node: Node, categories: int | None) -> list[Any]:
-    """The child for each branch of the macro `branch`; None where the row stops or takes every branch."""
-    default = next((child for child in node.children if child.takes_missing), None)
-    if categories is None:
-        return [default, node.children[0], node.children[0 if node.threshold is None else 1]]
-    by_code = [default] * (categories + 1)
-    for child in node.children:
-        for code in child.codes:
-            by_code[code + 1] = child
-    return by_code
+def heaviest(nodes: Sequence[Node]) -> Node:
+    """Between weights that differ only by rounding, the first."""
+    weights = [node.weight for node in nodes]
+    enough = max(weights) * (1 - 1e-10)
+    return next(node for node, weight in zip(nodes, weights) if weight >= enough)

@@ -1,9 +1,9 @@
-"""How the grower holds the features: as they are on small tables, and on large ones as bins packed into words."""
+"""How the grower holds the features: in an array on small tables, and on large ones as bins packed into words."""
 
 import math
 import sys
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ MOST_EXACT_ROWS = 100_000
 BIN_SAMPLE = 20_000
 MOST_SEARCHED_BINS = 255  # each halving costs every row a comparison
 FEW_VALUES = 64
+FEWEST_BITS = 5  # of a feature's bins, however many are merged
 WORD_BITS = 63
 NO_THRESHOLD = sys.float_info.max  # marks a split by category; a real threshold lies below some value
 
@@ -48,10 +49,21 @@ class Slot:
     curve: Curve | None = None
     offset: int = 0
     bits: int = 0
+    first: int = 1  # the lowest bin: far enough from 0, which is missing, to stay apart when bins are merged
+
+
+class Scan(NamedTuple):
+    """Reads one feature, or another for each node: `(v<column> >> offset) & mask`, or `v0[offset]`."""
+
+    name: str
+    column: int
+    offset: int
+    mask: int  # the widest
+    lists: dict[str, tuple[Sequence[int], str]]  # those of the three that differ by node, for the macro `looked_up`
 
     @property
-    def mask(self) -> int:
-        return 2**self.bits - 1
+    def bins(self) -> int:
+        return self.mask + 1
 
 
 @dataclass(frozen=True)
@@ -73,38 +85,63 @@ class Layout:
 
     @property
     def no_threshold(self) -> float:
-        return -1 if self.packed else NO_THRESHOLD
+        return 2**31 - 1 if self.packed else NO_THRESHOLD
 
     def dropped_bits(self, bits: int) -> list[int]:
         """How many low bits each feature loses so that no numeric one has more than these."""
-        return [max(0, slot.bits - bits) if slot.categories is None else 0 for slot in self.slots]
+        return [min(max(0, slot.bits - bits), slot.first.bit_length() - 1) for slot in self.slots]
+
+    def scans(self, by_node: Iterable[Sequence[int]], dropped: Sequence[int]) -> list[Scan]:
+        """One for each list of positions, which names a feature for each node or one for all."""
+        places = [(s.column, s.offset + drop, 2 ** (s.bits - drop) - 1) for s, drop in zip(self.slots, dropped)]
+        scans = []
+        for number, positions in enumerate(by_node):
+            columns, offsets, masks = zip(*map(places.__getitem__, positions))
+            parts = {"column": (columns, "INTEGER"), "offset": (offsets, "INTEGER"), "mask": (masks, "BIGINT")}
+            lists = {f"scan{number}_{kind}": part for kind, part in parts.items() if len(set(part[0])) > 1}
+            scans.append(Scan(f"scan{number}_", columns[0], offsets[0], max(masks), lists))
+        return scans
 
     def threshold(self, slot: Slot, below: float, above: float, dropped: int) -> tuple[float, float]:
         """The cut between two neighbouring values of a histogram: for prepared rows, and in the feature's own unit."""
         if not self.packed:
             return between(below, above), between(below, above)
-        first, last = int(below) << dropped, int(above) - 1 << dropped  # no row of the node lies between these edges
-        middle = between(slot.edges[first - 1], slot.edges[last - 1])
-        return first, math.floor(middle) + 0.5 if slot.curve and slot.curve.is_whole else middle
+        low, high = (int(below) + 1 << dropped) - 1, (int(above) << dropped) - 1  # the node has no row between them
+        middle = between(slot.edges[low - slot.first], slot.edges[high - slot.first])
+        return low, math.floor(middle) + 0.5 if slot.curve and slot.curve.is_whole else middle
 
 
 def lay_out(data: Dataset, max_bins: int, always_bin: bool = False) -> Layout:
     numeric = data.of_kind("numeric")
     features = [*numeric, *data.of_kind("categorical")]
-    if data.count <= MOST_EXACT_ROWS and len(features) <= data.engine.widest_row and not always_bin:
-        return Layout([Slot(at, f, data.categories.get(f.id), at) for at, f in enumerate(features)], packed=False)
-    cuts = equal_frequency(data, numeric, min(max_bins, MOST_SEARCHED_BINS), BIN_SAMPLE)
+    if data.count <= MOST_EXACT_ROWS and not always_bin:
+        return Layout(
+            [Slot(at, f, data.categories.get(f.id), 0, offset=at) for at, f in enumerate(features)], packed=False
+        )
+    bins = _room(max_bins) if data.count > MOST_EXACT_ROWS else max_bins
+    cuts = equal_frequency(data, numeric, min(bins, MOST_SEARCHED_BINS), BIN_SAMPLE)
     slots, column, offset = [], 0, 0
     for position, feature in enumerate(features):
         categories = data.categories.get(feature.id)
-        curve = _fit_curve(cuts[feature.id], max_bins) if categories is None and data.count > MOST_EXACT_ROWS else None
+        may_merge = categories is None and data.count > MOST_EXACT_ROWS
+        curve = _fit_curve(cuts[feature.id], bins) if may_merge else None
         edges = curve.edges() if curve else [cut.edge for cut in cuts.get(feature.id, [])]
-        bits = (len(edges) + 1 if categories is None else max(1, len(categories))).bit_length()
+        first = _first_bin(len(edges) + 1) if may_merge else 1
+        bits = (first + len(edges) if categories is None else max(1, len(categories))).bit_length()
         if offset + bits > WORD_BITS:
             column, offset = column + 1, 0
-        slots.append(Slot(position, feature, categories, column, edges, curve, offset, bits))
+        slots.append(Slot(position, feature, categories, column, edges, curve, offset, bits, first))
         offset += bits
     return Layout(slots, packed=True)
+
+
+def _first_bin(bins: int) -> int:
+    return 2 ** max(0, bins.bit_length() - FEWEST_BITS)
+
+
+def _room(bins: int) -> int:
+    """So many bins, less those below the first."""
+    return bins + 1 - _first_bin(bins)
 
 
 def _fit_curve(cuts: Sequence[Cut], bins: int) -> Curve | None:
@@ -115,8 +152,7 @@ def _fit_curve(cuts: Sequence[Cut], bins: int) -> Curve | None:
     if not 1e-30 < high - low < 1e30:
         return None
     is_whole = all(cut.below.is_integer() and cut.above.is_integer() and abs(cut.edge) < 1e15 for cut in cuts)
-    curve = Curve(
-        centre, (high - low) * 0.5**0.5, bins / 2 - 1e-3, is_whole
-    )  # an irrational scale keeps edges off round values
+    scale = (high - low) * 0.5**0.5  # irrational, to keep edges off round values
+    curve = Curve(centre, scale, bins / 2 - 1e-3, is_whole)
     crowding = Counter(curve.bin(cut.edge) for cut in cuts)
     return curve if max(crowding.values()) <= 1 + round(4 * len(cuts) / bins) else None

@@ -1,9 +1,10 @@
 """A tree in memory, and as tables."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Sized
 from dataclasses import dataclass, field
 from itertools import groupby
+from operator import mul
 from typing import Any, NamedTuple
 
 from sqlclf.features.columns import Shift
@@ -35,7 +36,7 @@ class Node:
         if self.value is not None:
             return (self.value,)
         weight = sum(self.sums)
-        return tuple(part / weight for part in self.sums)
+        return tuple([part / weight for part in self.sums])
 
     @property
     def choice(self) -> int:
@@ -49,7 +50,7 @@ class Node:
             return spread if spread > 1e-13 * squares else 0.0
         weight = sum(self.sums)
         if criterion == "gini":
-            return weight - sum(part * part for part in self.sums) / weight
+            return weight - sum(map(mul, self.sums, self.sums)) / weight
         return sum(part * math.log(weight / part) for part in self.sums if part > 0)
 
     def make_leaf(self) -> None:
@@ -66,6 +67,26 @@ class Node:
     def bottom_up(self) -> Iterator["Node"]:
         """The nodes that split, children before their parents."""
         return reversed([node for node in self.walk() if node.children])
+
+
+def shares_of_children(node: Node) -> list[float]:
+    total = sum(child.weight for child in node.children)
+    return [child.weight / total for child in node.children]
+
+
+def branches(node: Node, categories: Sized | None) -> list[Node | None]:
+    """The child for each branch of the macro `branch`; None where the row stops or takes every branch."""
+    default = None
+    for child in node.children:
+        if child.takes_missing:
+            default = child
+    if categories is None:
+        return [default, node.children[0], node.children[0 if node.threshold is None else 1]]
+    by_code = [default] * (len(categories) + 1)
+    for child in node.children:
+        for code in child.codes:
+            by_code[code + 1] = child
+    return by_code
 
 
 class NodeRow(NamedTuple):

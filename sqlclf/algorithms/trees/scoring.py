@@ -1,18 +1,16 @@
-"""Trees as SQL: a nested CASE where a person can read it, and arrays to walk where that would be slow."""
+"""Trees as SQL: nested CASE for their first levels, which is all of a small tree, and look-ups for the rest."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
-from sqlclf.algorithms.trees.drawing import answer
-from sqlclf.algorithms.trees.grower import branches, shares_of_children
-from sqlclf.algorithms.trees.layout import NO_THRESHOLD
-from sqlclf.algorithms.trees.nodes import Node
+from sqlclf.algorithms.trees.layout import NO_THRESHOLD, WORD_BITS
+from sqlclf.algorithms.trees.nodes import Node, branches, shares_of_children
 from sqlclf.features.columns import Feature, Value
 from sqlclf.fitted import Fitted
 from sqlclf.render import Dialect, Sql, alias, comment
 
-MOST_NESTED_TESTS, DEEPEST_NESTED = 300, 30
+MOST_NESTED_TESTS, DEEPEST_NESTED = 300, 30  # of one tree
 MOST_SPREAD_TERMS, DEEPEST_SPREAD = 4000, 20
 Outcome = Callable[[Node], int]  # numbers the node at which a row ends
 
@@ -39,86 +37,107 @@ class Outcomes:
         return [max(shares) for shares in self.numbers]
 
 
-class Arrays(NamedTuple):
-    """One level's nodes: see trees/walk.sql."""
+class Step(NamedTuple):
+    """From the edges that lead into a level to those that leave it: see trees/walk.sql. Node 0 tests nothing."""
 
-    features: list[int]
+    nodes: list[int]  # by edge; for a row that has arrived, -1 less its outcome
+    features: list[int]  # these three by node
     thresholds: list[float]
-    starts: list[int]
-    children: list[int]
+    starts: list[int]  # its first edge
 
 
-@dataclass
+@dataclass(frozen=True)
 class Walk:
     features: list[Feature]
-    roots: list[int] = field(default_factory=list)
-    levels: list[Arrays] = field(default_factory=list)
+    crowns: list[Sql]  # each tree's first levels. They give an edge or, in a tree to be read, the outcome
+    steps: list[Step]
+    outcomes: list[int]  # by the last edges, in the form of `Step.nodes`; empty in a tree to be read
     no_threshold: float = NO_THRESHOLD
 
 
-def features_used(roots: Sequence[Node], features: Sequence[Feature]) -> list[Feature]:
-    used = {node.feature for root in roots for node in root.walk()}
-    return [feature for feature in features if feature.id in used]
+@dataclass(frozen=True)
+class Walker:
+    """Writes trees as a Walk."""
 
+    sql: Dialect
+    features: Sequence[Feature]
+    categories: Mapping[int, Sequence[Value]]
+    outcome: Outcome
+    answer: Callable[[Node], str] | None = None  # describes a leaf, in a tree that is meant to be read
 
-def as_walk(
-    roots: Sequence[Node], features: Sequence[Feature], known: Mapping[int, Sequence[Value]], outcome: Outcome
-) -> Walk:
-    walk = Walk(features_used(roots, features))
-    place = {feature.id: at for at, feature in enumerate(walk.features)}
+    def walk(self, roots: Sequence[Node]) -> Walk:
+        levels = [[root for root in roots if root.children]]
+        while levels[-1]:
+            levels.append([child for node in levels[-1] for child in node.children if child.children])
+        used = {node.feature for level in levels for node in level}
+        features = [feature for feature in self.features if feature.id in used]
+        depth = self._nested_depth(levels, len(roots))
+        if not levels[depth] and self.answer:
+            return Walk(features, [self._case(root, depth, self.outcome, self.answer) for root in roots], [], [])
+        # Edges 0 to 2 are those of the node that tests nothing, where rows that have arrived stay.
+        edges: list[Node | int] = [0, 0, 0]
 
-    def numbered(nodes: Sequence[Node]) -> tuple[list[Node], dict[Node, int]]:
-        inner = [node for node in nodes if node.children]
-        return inner, {node: -1 - outcome(node) for node in nodes if not node.children} | {
-            n: at for at, n in enumerate(inner)
-        }
+        def edge(node: Node) -> int:
+            edges.append(node if node.depth == depth else -1 - self.outcome(node))
+            return len(edges) - 1
 
-    level, number = numbered(roots)
-    walk.roots = [number[root] for root in roots]
-    while level:
-        following, number = numbered([child for node in level for child in node.children])
-        arrays = Arrays([], [], [], [])
-        for node in level:
-            assert node.feature is not None
-            categories = known.get(node.feature)
-            arrays.features.append(place[node.feature])
-            arrays.thresholds.append(NO_THRESHOLD if categories is not None else node.threshold or 0.0)
-            arrays.starts.append(len(arrays.children))
-            targets = branches(node, None if categories is None else len(categories))
-            arrays.children.extend(number[child] if child else -1 - outcome(node) for child in targets)
-        walk.levels.append(arrays)
-        level = following
-    return walk
+        crowns, steps = [self._case(root, depth, edge, None) for root in roots], []
+        place = {feature.id: at for at, feature in enumerate(features)}
+        for level in levels[depth:-1]:
+            step, edges = Step(self._numbered(edges, level), [0], [0.0], [0]), [0, 0, 0]
+            for node in level:
+                known = self.categories.get(feature := node.feature or 0)
+                step.features.append(place[feature])
+                step.thresholds.append(NO_THRESHOLD if known is not None else node.threshold or 0.0)
+                step.starts.append(len(edges))
+                edges += [child or -1 - self.outcome(node) for child in branches(node, known)]
+            steps.append(step)
+        return Walk(features, crowns, steps, self._numbered(edges, []))
 
+    def _numbered(self, edges: Sequence[Node | int], level: Sequence[Node]) -> list[int]:
+        number: dict[Node | int, int] = {node: at for at, node in enumerate(level, 1)}
+        for end in dict.fromkeys(edges):
+            if end not in number:
+                number[end] = end if isinstance(end, int) else -1 - self.outcome(end)
+        return list(map(number.__getitem__, edges))
 
-def is_readable(root: Node) -> bool:
-    nodes = list(root.walk())
-    tests = sum(bool(node.children) + len(node.codes) / 4 for node in nodes)
-    return tests <= MOST_NESTED_TESTS and max(node.depth for node in nodes) <= DEEPEST_NESTED
+    def _nested_depth(self, levels: Sequence[Sequence[Node]], trees: int) -> int:
+        """A CASE is the fastest way down while each of its branches still gets many rows of a batch."""
+        allowed: float = min(MOST_NESTED_TESTS * trees, self.sql.most_nested_tests)
+        for depth, level in enumerate(levels[:DEEPEST_NESTED]):
+            allowed -= len(level) + sum(len(child.codes) for node in level for child in node.children) / 4
+            if allowed < 0 or not level:
+                return depth
+        return DEEPEST_NESTED
 
+    def _case(self, root: Node, depth: int, end: Outcome, answer: Callable[[Node], str] | None) -> Sql:
+        """Built here rather than in a template: recursion in Jinja is slow, and this is the tree itself."""
 
-def as_case(root: Node, fitted: Fitted, sql: Dialect, outcome: Outcome) -> Sql:
-    """Built here rather than in a template: recursion in Jinja is slow, and this is the tree itself."""
+        def result(node: Node) -> str:
+            if not node.children or node.depth == depth:
+                return f"{end(node)}  {comment(answer(node))}" if answer else str(end(node))
+            lines = [f"CASE  {comment(self.features[node.feature or 0].name)}" if answer else "CASE"]
+            for child in node.children:
+                if not child.takes_missing:
+                    lines.append(f"WHEN {self._test(node, child, by_code=not answer)} THEN {result(child)}")
+            default = next((result(child) for child in node.children if child.takes_missing), None)
+            return ("\n" if answer else " ").join([*lines, f"ELSE {default or end(node)}", "END"])
 
-    def test(node: Node, child: Node) -> Sql:
-        feature = fitted.features[node.feature or 0]
+        return Sql(result(root) + "\n" * (not root.children))  # a leaf ends in a comment
+
+    def _test(self, node: Node, child: Node, by_code: bool) -> Sql:
+        sql, feature = self.sql, self.features[node.feature or 0]
         if feature.kind == "categorical":
-            return sql.format(
-                "{} IN ({})", feature.alias, [fitted.categories[feature.id][code] for code in child.codes]
-            )
+            known = self.categories[feature.id]
+            if not by_code:
+                return sql.among(feature.alias, [known[code] for code in child.codes])
+            if len(known) > WORD_BITS:
+                return sql.among(alias("c", feature.id), child.codes)
+            members = sql.cast(sum(1 << code for code in child.codes), "BIGINT")
+            return sql.format("({} & 1) = 1", sql.shift_right(members, alias("c", feature.id)))
         if node.threshold is None:
             return sql.format("{} IS NOT NULL", feature.alias)
         return sql.format("{} <= {}" if child is node.children[0] else "{} > {}", feature.alias, node.threshold)
-
-    def result(node: Node) -> str:
-        if not node.children:
-            return f"{outcome(node)}  {comment(answer(node, fitted))}"
-        lines = [f"CASE  {comment(fitted.features[node.feature or 0].name)}"]
-        lines += [f"WHEN {test(node, c)} THEN {result(c)}" for c in node.children if not c.takes_missing]
-        default = next((result(child) for child in node.children if child.takes_missing), None)
-        return "\n".join([*lines, f"ELSE {default or outcome(node)}", "END"])
-
-    return Sql(result(root) + "\n" * (not root.children))  # a leaf ends in a comment
 
 
 def spread_depth(root: Node) -> int:

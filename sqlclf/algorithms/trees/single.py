@@ -1,6 +1,7 @@
 """Single trees: CART, ID3 and C4.5."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, ClassVar
 
 from sqlclf.algorithms.base import Algorithm, Learned, Probe, Reasons, Scores, Scoring
@@ -121,29 +122,12 @@ class SingleTree(Grown):
     def score(self, scoring: Scoring) -> Scores:
         fitted, outcomes = scoring.fitted, forms.Outcomes()
         (root,) = nodes.from_tables(fitted)
-        used = forms.features_used([root], fitted.features)
-        if not root.children or any(child.takes_missing for child in root.children):
-            query = self._query(scoring, root, outcomes, outcomes=outcomes)
-            return Scores(query, "share" if fitted.classes else "value", used, decides=True)
-        depth = forms.spread_depth(root)
-        spread = [forms.as_spread(root, label.id, fitted, scoring.sql, depth) for label in fitted.classes]
-
-        def outcome(node: Node) -> int:
-            return SPREADING if node.children and node.depth < depth else outcomes(node)
-
-        return Scores(
-            self._query(scoring, root, outcome, outcomes=outcomes, spread=spread, spread_features=used), "share", used
-        )
-
-    def _query(self, scoring: Scoring, root: Node, outcome: forms.Outcome, **values: Any) -> Any:
-        if forms.is_readable(root):
-            values |= {"nested": forms.as_case(root, scoring.fitted, scoring.sql, outcome)}
-        else:
-            values |= {
-                "nested": None,
-                "walk": forms.as_walk([root], scoring.fitted.features, scoring.fitted.categories, outcome),
-            }
-        return scoring.render("trees/score", **{"plain": False, "spread": None, "spread_features": [], **values})
+        spreads = bool(root.children) and not any(child.takes_missing for child in root.children)
+        depth = forms.spread_depth(root) if spreads else 0
+        spread = [forms.as_spread(root, y.id, fitted, scoring.sql, depth) for y in fitted.classes if spreads]
+        walk = _walk(scoring, root, lambda node: SPREADING if node.children and node.depth < depth else outcomes(node))
+        query = scoring.render("trees/score", walk=walk, outcomes=outcomes, spread=spread, plain=False)
+        return Scores(query, "share" if fitted.classes else "value", walk.features, decides=not spreads)
 
     def explain(self, probe: Probe) -> dict[int, Reasons]:
         fitted = probe.scoring.fitted
@@ -151,7 +135,9 @@ class SingleTree(Grown):
         ends = list(drawing.paths(root))
         number = {node: at for at, (node, _) in enumerate(ends)}
         found = {}
-        query = self._query(probe.scoring, root, number.__getitem__, plain=True)
+        query = probe.scoring.render(
+            "trees/score", walk=_walk(probe.scoring, root, number.__getitem__), spread=None, plain=True
+        )
         for row, at in probe.fetch(Scores(query, "value", fitted.features)):
             node, path = ends[at]
             steps = [drawing.condition(parent, child, fitted) for parent, child in path]
@@ -176,6 +162,12 @@ class SingleTree(Grown):
 
     def graph(self, fitted: Fitted) -> Lines:
         return Lines(drawing.dot(nodes.from_tables(fitted)[0], fitted))
+
+
+def _walk(scoring: Scoring, root: Node, outcome: forms.Outcome) -> forms.Walk:
+    fitted = scoring.fitted
+    answer = partial(drawing.answer, fitted=fitted)
+    return forms.Walker(scoring.sql, fitted.features, fitted.categories, outcome, answer).walk([root])
 
 
 def _snap_thresholds(root: Node, grower: Grower) -> None:

@@ -1,7 +1,7 @@
-{# What decides a column's role. Takes: rows, numbers and texts (features), limit (rows, or none).
+{# What decides a column's role. Takes: rows (read roughly), numbers and texts (features), limit (rows, or none).
    Returns: feature, rows, filled, distinct values; for numbers the least, the greatest and how many are not whole;
    for text how many read as numbers and how many are sentences. #}
-{% set value = name("value") %}
+{% set value, cell = name("value"), name("cell") %}
 WITH sample AS (
     SELECT * FROM {{ rows }} AS examples{% if limit %} LIMIT {{ limit }}{% endif %}
 
@@ -21,9 +21,9 @@ SELECT feature, sum(n), sum(CASE WHEN {{ filled }} THEN n ELSE 0 END), count(CAS
     , min({{ value }}), max({{ value }}), count(CASE WHEN {{ value }} <> floor({{ value }}) THEN 1 END), 0, 0
 {% endif %}
 FROM (
-    SELECT feature, {{ value }}, count(*) AS n
-    FROM (SELECT {{ unpivot(feature=group | map(attribute="id") | list, value=group | map(attribute="alias") | list) }} FROM sample) AS cells
-    GROUP BY feature, {{ value }}
+    SELECT feature, {{ trimmed(cell) if is_text else within(cell) }} AS {{ value }}, count(*) AS n
+    FROM (SELECT {{ unpivot(feature=group | map(attribute="id") | list, cell=group | map(attribute="alias") | list) }} FROM sample) AS cells
+    GROUP BY 1, 2
 ) AS distinct_values
 GROUP BY feature
 {% endfor %}

@@ -19,19 +19,22 @@
 {% set rows = looked_up(rows, "node" | safe, lists) if lists else rows %}
 -- Counting on one whole number, the cell, is several times faster than on node, class and bin.
 {% if by_scan %}
-WITH keyed AS {{ materialized() }}(
+{% set cells = aliases("cell", count) %}
+WITH keyed AS (
     SELECT {{ carried }}
     {% for scan in scans %}
         , {{ small("(place * %d | %s)" | safe % (scan.bins, value_of(layout, scan)), counted * labels * scan.bins) }} AS cell{{ loop.index0 }}
     {% endfor %}
     FROM {{ rows }} AS placed
+    {{ fence() }}
 ), cells AS (
-{% for scan in scans %}
-    {% if not loop.first %}
-    UNION ALL
-    {% endif %}
-    SELECT {{ loop.index0 }} AS scan, {{ scan.bins }} AS bins, CAST(cell{{ loop.index0 }} AS BIGINT) AS cell, {{ sums }} FROM keyed GROUP BY cell{{ loop.index0 }}
-{% endfor %}
+    SELECT *, {{ pick(scans | map(attribute="bins") | list, "scan" | safe, "INTEGER") }} AS bins
+    FROM (
+        SELECT CASE{% for cell in cells %} WHEN {{ cell }} IS NOT NULL THEN {{ loop.index0 }}{% endfor %} END AS scan
+            , CAST(coalesce({{ cells }}, 0) AS BIGINT) AS cell, {{ sums }}
+        FROM keyed
+        GROUP BY GROUPING SETS ({{ cells }})
+    ) AS grouped
 {% else %}
 {% set bins, keys = scans | map(attribute="bins") | max, [] %}
 {% for scan in scans %}{% set _ = keys.append("(place * %d | %s) * %d + %d" | safe % (bins, value_of(layout, scan), count, loop.index0)) %}{% endfor %}

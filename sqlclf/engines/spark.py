@@ -23,8 +23,11 @@ if TYPE_CHECKING:
 
 CONNECT_PORT, CONNECT_SECONDS = 15002, 10
 BATCH_ROWS = 20_000
-# Inferring constraints takes time exponential in a query's aliases.
-SETTINGS = {"spark.sql.constraintPropagation.enabled": "false"}
+SETTINGS = {
+    "spark.sql.constraintPropagation.enabled": "false",  # it takes time exponential in a query's aliases
+    "spark.sql.codegen.hugeMethodLimit": "8000",  # the JVM only interprets a longer method
+    "spark.sql.codegen.aggregate.fastHashMap.capacityBit": "19",  # room for a tree's histogram
+}
 TYPES = {
     "tinyint": "TINYINT",
     "smallint": "SMALLINT",

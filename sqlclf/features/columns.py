@@ -124,6 +124,15 @@ def read(
     return (sql.within if training else sql.finite)(value if type == "DOUBLE" else sql.to_double(value), bound)
 
 
+def read_roughly(sql: Dialect, column: str, reading: str, type: str) -> Sql:
+    """Faster than `read`, for a query that mends or notices what is left in: outer spaces, NaN and infinities."""
+    if reading == "text":
+        return sql.to_text(sql.identifier(column))
+    if reading == "number" and type != "BOOLEAN":
+        return sql.identifier(column) if type == "DOUBLE" else sql.to_double(sql.identifier(column))
+    return read(sql, column, reading, type)
+
+
 def without_markers(sql: Dialect, value: Sql, reading: str, markers: Sequence[str] | None) -> Sql:
     """What `read` gave, less the user's own markers of missing values. They hold for typed sources too."""
     found: list[Value] = [marker for marker in markers or () if marker]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import math
 import operator
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
@@ -14,7 +14,7 @@ from sqlclf import limits
 from sqlclf.engines import Engine, Field
 from sqlclf.engines.base import MOST_AGGREGATES
 from sqlclf.errors import DataError
-from sqlclf.features.columns import INTEGER_TYPES, Column, Feature, Label, Shift, Target, Value, read, without_markers
+from sqlclf.features.columns import INTEGER_TYPES, Column, Feature, Label, Shift, Target, Value, read, read_roughly, without_markers
 from sqlclf.features.target import LABEL, PART, WEIGHT, is_usable
 from sqlclf.render import Dialect, Sql
 from sqlclf.sources import Source
@@ -85,9 +85,12 @@ class Dataset:
         return replace(self, source=numbered if self.engine.is_local else numbered.staged())
 
     def rows(
-        self, features: Sequence[Feature], identified: bool = False, all_parts: bool = False, share: float = 1
+        self, features: Sequence[Feature], identified: bool = False, all_parts: bool = False, share: float = 1, rough: Collection[int] = ()
     ) -> Sql:
-        """A relation of: label; y, its class number or the number to predict; w; the features; and id if asked."""
+        """A relation of: label; y, its class number or the number to predict; w; the features; and id if asked.
+
+        The features whose ids are in `rough` may be read by `read_roughly`.
+        """
         sql = self.engine.sql
         source, identity = self.identified() if identified or share < 1 else (self.source, None)
         weight = WEIGHT if self.has_weight else sql.literal(1.0)
@@ -106,13 +109,19 @@ class Dataset:
         leading += [sql.format("{} AS id", identity)] if identified else []
         if share < 1:
             conditions.append(sql.format("{} < {}", sql.draw(identity, self.salts("sample")), int(DRAWS * share)))
-        values = [(f, read(sql, f.column, f.reading, source.field(f.column).type, training=True)) for f in features]
-        values = [(f, without_markers(sql, value, f.reading, source.options.na)) for f, value in values]
+        values = [(feature, self._read(feature, feature.id in rough)) for feature in features]
         condition = sql.join(conditions, " AND ")
         query = sql.render(
             "features/select", relation=source.relation, leading=leading, features=values, condition=condition
         )
         return Sql(f"({query})")
+
+    def _read(self, feature: Feature, roughly: bool) -> Sql:
+        sql, markers = self.engine.sql, self.source.options.na
+        column = feature.column, feature.reading, self.source.field(feature.column).type
+        if roughly and not markers:
+            return read_roughly(sql, *column)
+        return without_markers(sql, read(sql, *column, training=True), feature.reading, markers)
 
     def sample(self, features: Sequence[Feature], size: int, identified: bool = False) -> Sql:
         """About `size` of the rows, chosen by the seed; all of them if there are no more."""
@@ -122,12 +131,17 @@ class Dataset:
         """Statistics that add up, by label and `keys` more columns. Class weights are not applied.
 
         The query groups by part too and is remembered, so that all the folds of a cross-validation share one pass.
+        Text keeps its outer spaces. Numbers that seem complete go unchecked, unless that spoils a sum.
         """
-        rows = self.rows(features, all_parts=True)
-        query = self.engine.sql.render(
-            template, rows=rows, features=features, parts=self.held_out is not None, weighted=self.has_weight, **values
-        )
-        return self._add_parts(query, 1 + keys, values.get("limit"))
+        values |= {"features": features, "parts": self.held_out is not None, "weighted": self.has_weight}
+        texts = {f.id for f in features if f.reading == "text"}
+        complete = {f.id for f in features if not keys and not f.missing}
+        for rough in (texts | complete, texts):
+            query = self.engine.sql.render(template, rows=self.rows(features, all_parts=True, rough=rough), **values)
+            totals = self._add_parts(query, 1 + keys, values.get("limit"))
+            if all(math.isfinite(sum(numbers)) for numbers in totals.values()):
+                break
+        return totals
 
     def _add_parts(self, query: Sql, keys: int, limit: int | None) -> dict[Any, list[float]]:
         if query not in self._results:
@@ -231,9 +245,11 @@ class Dataset:
                 limit = limits.CATEGORY_CLASS_PAIRS * (1 if self.held_out is None else 5)
                 sums = self.sums("features/tally", some, keys=3, limit=limit)
                 for (label, feature, text, number), (rows, weight) in sums.items():
-                    if text or number is not None:
+                    if (value := (text or "").strip(" ") or number) is not None:
                         y, factor = self.class_of.get(label, (0, 1))
-                        tallies[feature].setdefault(text or number, {})[y] = Tally(int(rows), weight * factor)
+                        by_class = tallies[feature].setdefault(value, {})
+                        before = by_class.get(y, Tally(0, 0.0))
+                        by_class[y] = Tally(before.rows + int(rows), before.weight + weight * factor)
             if sum(map(len, tallies.values())) * len(self.classes) > limits.CATEGORY_CLASS_PAIRS:
                 raise TooMany
         except TooMany:

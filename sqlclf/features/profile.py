@@ -76,7 +76,8 @@ def _query(data: Dataset, features: Sequence[Feature], limit: int | None) -> dic
         return {}
     texts = [feature for feature in features if feature.reading == "text"]
     numbers = [feature for feature in features if feature.reading != "text"]
-    found = data.engine.rows("features/profile", rows=data.rows(features), numbers=numbers, texts=texts, limit=limit)
+    rows = data.rows(features, rough={feature.id for feature in features})
+    found = data.engine.rows("features/profile", rows=rows, numbers=numbers, texts=texts, limit=limit)
     return {
         id: Profile(int(rows), int(filled), distinct, least, greatest, fractions, int(digits), int(sentences))
         for id, rows, filled, distinct, least, greatest, fractions, digits, sentences in found

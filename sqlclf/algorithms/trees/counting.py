@@ -11,9 +11,9 @@ from sqlclf.features.dataset import Dataset, chunks
 from sqlclf.render import Sql, alias
 
 MOST_CLASSES = 500  # a histogram has a column for each, and PostgreSQL limits columns
-MOST_SCANS = 200
+MOST_SCANS, ROWS_FOR_SCANS = 200, 30_000  # each costs as much to set up as many rows do
 # A level with many nodes counts in coarser bins, so that its histogram stays far smaller than the rows.
-ROWS_PER_CELL, FEWEST_CELLS = 500, 8192
+ROWS_PER_CELL, FEWEST_CELLS = 500, 2048
 VALUES_PER_THREAD, MOST_THREADS = 100_000, 4
 QUERY_COST = 100_000  # as a number of values counted
 
@@ -67,7 +67,7 @@ class Counter:
             scans=scans,
             lists={name: numbers for scan in scans for name, numbers in scan.lists.items()},
             features=[position for positions in drawn for position in positions] if drawn else None,
-            by_scan=not engine.has_slow_queries and len(scans) <= MOST_SCANS,
+            by_scan=not engine.has_slow_queries and len(scans) <= MOST_SCANS and rows >= ROWS_FOR_SCANS,
             **values,
         )
         table = engine.stage(query) if self.judge is engine else self.judge.receive(engine.to_arrow(query).to_reader())

@@ -12,7 +12,7 @@ from sqlclf.features.columns import Feature, Value
 from sqlclf.features.dataset import Dataset
 
 MOST_EXACT_ROWS = 100_000
-BIN_SAMPLE = 20_000
+SAMPLE_ROWS, FEWEST_SAMPLE_ROWS, SAMPLE_VALUES = 20_000, 3000, 160_000  # from which bins are chosen
 MOST_SEARCHED_BINS = 255  # each halving costs every row a comparison
 FEW_VALUES = 64
 FEWEST_BITS = 5  # of a feature's bins, however many are merged
@@ -119,7 +119,8 @@ def lay_out(data: Dataset, max_bins: int, always_bin: bool = False) -> Layout:
             [Slot(at, f, data.categories.get(f.id), 0, offset=at) for at, f in enumerate(features)], packed=False
         )
     bins = _room(max_bins) if data.count > MOST_EXACT_ROWS else max_bins
-    cuts = equal_frequency(data, numeric, min(bins, MOST_SEARCHED_BINS), BIN_SAMPLE)
+    sample = min(SAMPLE_ROWS, max(FEWEST_SAMPLE_ROWS, SAMPLE_VALUES // max(1, len(numeric))))
+    cuts = equal_frequency(data, numeric, min(bins, MOST_SEARCHED_BINS), sample)
     slots, column, offset = [], 0, 0
     for position, feature in enumerate(features):
         categories = data.categories.get(feature.id)

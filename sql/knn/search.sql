@@ -1,28 +1,53 @@
 {# Steps of a WITH clause that find each row's voters exactly, visiting only the cells that could hold one.
-   Takes: space, levels, tests (the depths at which boxes are tested), rows (the model's),
-   home (the levels above its cell from which a row's bound is taken), k, everyone, weights, bandwidth.
+   Takes: space, levels, tests (the depths at which boxes are tested; none to measure every pair), rows (the model's),
+   home (the levels above its cell from which a row's first bound is taken),
+   scouts (the shares of its bound within which a row first looks for a tighter one), k, everyone, weights, bandwidth.
    The last step, `votes`: row_key, y, n, distance, vote. #}
-{% from "knn/space.sql" import coordinates, distance, locate, to_box, to_row %}
+{% from "knn/space.sql" import coordinates, distance, is_within, locate, norm, to_box, to_row %}
 {% set axes = range(space.width) %}
 {% set point = aliases("q", space.width) %}
-{% set depth = levels | length %}
 {% set tie = 1.000000001 %}
+{# The k-th nearest of some points is no nearer than the k-th nearest of all. #}
+{% macro kth(measured) %}
+    {# rank, not row_number: DuckDB turns that into heaps, which cannot spill. #}
+    SELECT row_key, max(d) * {{ tie * tie }} AS bound
+    FROM (SELECT row_key, d, rank() OVER (PARTITION BY row_key ORDER BY d) AS place FROM {{ measured }} AS measured) AS ranked
+    WHERE place <= {{ k }}
+    GROUP BY row_key
+    HAVING count(*) >= {{ k if levels else 1 }}
+{% endmacro %}
+{# The points within the bound, in the cells that reach within a share of it. #}
+{% macro search(bounded, share) %}
+    {% set near = namespace(rows="(SELECT *, 0 AS box FROM %s)" | safe % bounded) %}
+    {% for level in tests %}
+    {% set rows %}(
+        SELECT {{ query }}, inner_box.box
+        FROM {{ near.rows }} AS near
+        JOIN boxes{{ level }} AS inner_box ON {{ shift_right("inner_box.box" | safe, level - (0 if loop.first else loop.previtem)) }} = near.box
+        WHERE {{ to_box(space) }} <= bound{% if share != 1 %} * {{ share }}{% endif %}
+
+        {{ fence() }}
+    ){% endset %}
+    {% set near.rows = rows %}
+    {% endfor %}
+    SELECT row_key, y, n, w, {{ to_row(space) }} AS d
+    FROM {{ near.rows }} AS near {% if tests %}JOIN {{ model }} ON model.cell = near.box{% else %}CROSS JOIN {{ model }}{% endif %}
+
+    WHERE {{ is_within(space) }}
+{% endmacro %}
+{% set query %}row_key, {{ point }}, q_norm, bound{% endset %}
+{% set model %}(SELECT *, {{ norm(space, "x") }} AS x_norm FROM {{ rows }} AS model {{ fence() }}) AS model{% endset %}
 WITH {{ keyed(space.features) }}, located0 AS (
 {{ coordinates(space, "distinct_rows" | safe, "row_key" | safe, "q", -2) }})
 {{- locate(space, levels, "row_key" | safe, "q") }}
-, bounds AS (
-    {# rank, not row_number: DuckDB turns that into heaps, which cannot spill. #}
-    -- The k-th nearest point of the cells around a row is no nearer than its k-th nearest of all.
-    SELECT row_key, max(d) * {{ tie * tie }} AS bound
-    FROM (
-        SELECT row_key, d, rank() OVER (PARTITION BY row_key ORDER BY d) AS place
-        FROM (SELECT row_key, {{ to_row(space) }} AS d FROM located JOIN {{ rows }} AS model 
-            ON {{ shift_right("model.cell" | safe, home) }} = {{ shift_right("located.cell" | safe, home) }}) AS own_cells
-    ) AS ranked
-    WHERE place <= {{ k }}
-    GROUP BY row_key
-), near0 AS (
-    SELECT located.row_key, {{ point }}, bound, 0 AS box FROM located JOIN bounds ON bounds.row_key = located.row_key
+, bounded0 AS (
+    SELECT located.row_key, {{ point }}, {{ norm(space, "q") }} AS q_norm, bound
+    FROM located JOIN (
+    {% set own_cell %}(
+        SELECT row_key, {{ to_row(space) }} AS d
+        FROM located JOIN {{ rows }} AS model ON {{ shift_right("model.cell" | safe, home) }} = {{ shift_right("located.cell" | safe, home) }}
+    ){% endset %}
+{{ kth(own_cell) }}) AS bounds ON bounds.row_key = located.row_key
 {% for level in tests | reverse %}
 ), boxes{{ level }} AS (
     {% if loop.first %}
@@ -36,26 +61,15 @@ WITH {{ keyed(space.features) }}, located0 AS (
     {% endif %}
     GROUP BY 1
 {% endfor %}
-{% for level in tests %}
-{% set above = 0 if loop.first else loop.previtem %}
-), near{{ level }} AS (
-    -- the boxes at depth {{ level }} that reach within the bound
-    SELECT row_key, {{ point }}, bound, box
-    FROM (
-        SELECT row_key, {{ point }}, bound, inner_box.box, {{ to_box(space) }} AS d
-        FROM near{{ above }} AS near JOIN boxes{{ level }} AS inner_box ON {{ shift_right("inner_box.box" | safe, level - above) }} = near.box
-        {{ fence() }}
-    ) AS tested
-    WHERE d <= bound
+{% for share in scouts %}
+{% set last = alias("bounded", loop.index0) %}
+), bounded{{ loop.index }} AS (
+    SELECT loose.row_key, {{ point }}, q_norm, least(loose.bound, tight.bound) AS bound
+    FROM {{ last }} AS loose LEFT JOIN (
+{{ kth("(%s)" | safe % search(last, share)) }}) AS tight ON tight.row_key = loose.row_key
 {% endfor %}
 ), candidates AS (
-    SELECT row_key, y, n, w, d
-    FROM (
-        SELECT row_key, y, n, w, bound, {{ to_row(space) }} AS d
-        FROM near{{ depth }} AS near JOIN {{ rows }} AS model ON model.cell = near.box
-        {{ fence() }}
-    ) AS measured
-    WHERE d <= bound
+{{ search(alias("bounded", scouts | length), 1) }}
 ), reach AS (
     -- The nearest distance, and the k-th when each point counts for its n rows.
     SELECT row_key, min(d) AS nearest, max(CASE WHEN through - n < {{ k }} THEN d END) * {{ tie }} AS kth

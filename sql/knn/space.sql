@@ -21,7 +21,8 @@
         FROM (
             SELECT *
             {% for f, axis in space.numeric %}
-                , coalesce({{ shifted(f.alias, axis.shift) }} * {{ axis.factor }}, {{ axis.filler }}) AS u{{ loop.index0 }}
+                {# The last two terms round to 0 what is too small to square, which PostgreSQL would refuse. #}
+                , coalesce({{ shifted(f.alias, axis.shift) }} * {{ axis.factor }}, {{ axis.filler }}) + {{ 1e-130 }} - {{ 1e-130 }} AS u{{ loop.index0 }}
             {% endfor %}
             FROM {{ rows }} AS given
         ) AS scaled
@@ -69,6 +70,16 @@
 {%- for at in range(space.width) %}{% set _ = gaps.append("(x%d - q%d)" | safe % (at, at)) %}{% endfor %}
 {{- measure(space, gaps) }}
 {%- endmacro %}
+
+{# Whether a point is within a row's bound. Where the measure is a sum of squares, a product rules most points out in
+   half the steps. It needs each side's `norm`, which is a little short so that rounding never rules out too many. #}
+{% macro is_within(space) %}
+{%- if space.metric in ("euclidean", "cosine") and space.continuous > 4 -%}
+CASE WHEN {% call(at) sum_of(range(space.continuous)) %}x{{ at }} * q{{ at }}{% endcall %} >= x_norm + q_norm - bound * {{ 0.5 }}
+    THEN {{ to_row(space) }} <= bound ELSE FALSE END
+{%- else %}{{ to_row(space) }} <= bound{% endif %}
+{%- endmacro %}
+{% macro norm(space, prefix) %}{% call(x) sum_of(aliases(prefix, space.continuous)) %}{{ x }} * {{ x }}{% endcall %} * {{ 0.5 - 1e-12 }}{% endmacro %}
 
 {% macro to_box(space) %}
 {%- set gaps = [] %}

@@ -17,6 +17,7 @@ from sqlclf.leftovers import abandoned, owned_name, scratch_folder
 from sqlclf.render import Sql
 
 UNSAVED = "unsaved_"
+ROWS_PER_THREAD = 16_384  # one thread reads a row group, and each row of it may be compared with many
 
 
 @dataclass(eq=False, repr=False)
@@ -48,7 +49,11 @@ class RowTable:
     def as_file(self, engine: Engine) -> RowTable:
         """A copy on this machine, which goes when the model does."""
         copy, file = _with_own_file(self.count)
-        engine.write_file(engine.sql.format("SELECT * FROM {}", self.relation), file, QUICK_PARQUET)
+        engine.write_file(
+            engine.sql.format("SELECT * FROM {}", self.relation),
+            file,
+            QUICK_PARQUET | {"ROW_GROUP_SIZE": ROWS_PER_THREAD},
+        )
         return copy
 
     def outliving(self, engine: Engine) -> RowTable:

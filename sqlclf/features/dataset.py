@@ -14,7 +14,18 @@ from sqlclf import limits
 from sqlclf.engines import Engine, Field
 from sqlclf.engines.base import MOST_AGGREGATES
 from sqlclf.errors import DataError
-from sqlclf.features.columns import INTEGER_TYPES, Column, Feature, Label, Shift, Target, Value, read, read_roughly, without_markers
+from sqlclf.features.columns import (
+    INTEGER_TYPES,
+    Column,
+    Feature,
+    Label,
+    Shift,
+    Target,
+    Value,
+    read,
+    read_roughly,
+    without_markers,
+)
 from sqlclf.features.target import LABEL, PART, WEIGHT, is_usable
 from sqlclf.render import Dialect, Sql
 from sqlclf.sources import Source
@@ -85,7 +96,12 @@ class Dataset:
         return replace(self, source=numbered if self.engine.is_local else numbered.staged())
 
     def rows(
-        self, features: Sequence[Feature], identified: bool = False, all_parts: bool = False, share: float = 1, rough: Collection[int] = ()
+        self,
+        features: Sequence[Feature],
+        identified: bool = False,
+        all_parts: bool = False,
+        share: float = 1,
+        rough: Collection[int] = (),
     ) -> Sql:
         """A relation of: label; y, its class number or the number to predict; w; the features; and id if asked.
 

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+PROBES = 16
+FEW_AXES = 4  # up to which a point's own cell bounds its search well, and few others are near
 NEVER = sys.float_info.max  # the threshold of a node that cannot split: everything goes left
 
 
@@ -15,19 +17,27 @@ class Split(NamedTuple):
     threshold: float
 
 
-def choose_splits(sample: np.ndarray, depth: int, fewest: int, categorical: np.ndarray) -> list[Split]:
-    """Halves each node along its widest axis, leaving at least `fewest` of the sample's points on both sides."""
+class Cells(NamedTuple):
+    splits: list[Split]
+    visited: float  # an estimate of the share of cells that a search has to visit
+
+
+def choose_cells(sample: np.ndarray, depth: int, fewest: int, categorical: np.ndarray) -> Cells:
+    """Halves each node along a wide axis, leaving at least `fewest` of the sample's points on both sides."""
     splits: list[Split] = []
+    longest = np.where(categorical, 1.0, np.inf)  # gap along each axis
     node = np.zeros(len(sample), dtype=int)  # stays sorted
     for level in range(depth):
         present, starts, sizes = np.unique(node, return_index=True, return_counts=True)
         group = np.repeat(np.arange(len(present)), sizes)
         gaps = sample - (np.add.reduceat(sample, starts) / sizes[:, None])[group]
-        spreads = np.add.reduceat(np.where(categorical, np.minimum(np.abs(gaps), 0.5), np.abs(gaps)), starts)
-        axes = spreads.argmax(axis=1)
+        spreads = np.add.reduceat(np.minimum(np.abs(gaps), longest / 2), starts)
+        above = np.add.reduceat(gaps > 0, starts)
+        axes = (spreads * above * (sizes[:, None] - above)).argmax(axis=1)  # a lopsided cut would waste a level
         values = sample[np.arange(len(sample)), axes[group]]
-        order = np.lexsort((values, node))
-        sample, values = sample[order], values[order]
+        order = values.argsort()
+        order = order[node[order].astype(np.uint16).argsort(kind="stable")]  # several times faster than lexsort
+        sample, values = sample.take(order, axis=0), values[order]
 
         # Cut after the median's ties or before them, whichever is more even.
         medians = values[starts + (sizes - 1) // 2][group]
@@ -38,4 +48,20 @@ def choose_splits(sample: np.ndarray, depth: int, fewest: int, categorical: np.n
         found = dict(zip(present.tolist(), map(Split, axes.tolist(), thresholds.tolist())))
         splits += [found.get(at, Split(0, NEVER)) for at in range(2**level)]
         node = 2 * node + (values > thresholds[group])
-    return splits
+    return Cells(splits, _visited(sample, node, longest) if len(longest) > FEW_AXES else 0.0)
+
+
+def _visited(sample: np.ndarray, cell: np.ndarray, longest: np.ndarray) -> float:
+    """The share of the cells' boxes that are nearer to a point than its nearest other point is."""
+    starts = np.unique(cell, return_index=True)[1]
+    lows, highs = np.minimum.reduceat(sample, starts), np.maximum.reduceat(sample, starts)
+
+    def squares(gaps: np.ndarray) -> np.ndarray:
+        gaps = np.minimum(np.abs(gaps), longest)
+        return np.einsum("ij,ij->i", gaps, gaps)
+
+    def share(point: np.ndarray) -> float:
+        boxes = squares(point.clip(lows, highs) - point)
+        return float(np.mean(boxes < np.partition(squares(sample - point), 1)[1]))
+
+    return float(np.mean([share(point) for point in sample[:: 1 + len(sample) // PROBES]]))

@@ -10,7 +10,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from sqlclf.algorithms.base import Algorithm, Learned, Probe, Reasons, Scores, Scoring
-from sqlclf.algorithms.neighbours.cells import Split, choose_splits
+from sqlclf.algorithms.neighbours.cells import FEW_AXES, Cells, Split, choose_cells
 from sqlclf.algorithms.settings import POSITIVE, choice, setting, whole
 from sqlclf.display import Block, Lines, Table
 from sqlclf.engines.row_table import RowTable
@@ -25,6 +25,8 @@ from sqlclf.render import Sql
 CELL_ROWS, SAMPLE_PER_CELL, DEEPEST = 48, 8, 14
 MOST_SAMPLE_CELLS = 1_000_000
 LEVELS_PER_TEST = 3  # the search tests boxes at every third level of the tree
+SCOUTED = 0.1  # the share of a first bound, from a row's own cell, within which it looks for a tighter one
+MOST_VISITED = 0.08  # beyond this share of the cells, it is faster to measure every pair
 MOST_NEIGHBOURS_SHOWN = 25
 
 
@@ -108,11 +110,15 @@ class Neighbours(Algorithm):
         space = Space.of(data.features, axes, data.categories, self.metric)
         points = engine.stage(sql.render("knn/points", rows=data.rows(space.features), space=space))
         count = engine.fetch(sql.format("SELECT count(*) FROM {}", points))[0][0]
-        splits = self._choose_cells(data, space, points, count)
+        splits, visited = self._choose_cells(data, space, points, count)
         rows = engine.stage(sql.render("knn/index", points=points, space=space, levels=_levels(splits)))
         engine.discard(points)
         importance = {} if data.target.regress else information(category_weights(data), data.moments())
-        facts = {"size": f"keeps {count:,} different rows", "mark": os.urandom(8).hex()}
+        facts = {
+            "size": f"keeps {count:,} different rows",
+            "mark": os.urandom(8).hex(),
+            "exhaustive": visited > MOST_VISITED,
+        }
         return Learned({"axes": axes, "splits": splits, "rows": RowTable(count, relation=rows)}, importance, facts)
 
     def _fit_axes(self, data: Dataset) -> list[Axis]:
@@ -129,30 +135,32 @@ class Neighbours(Algorithm):
             Axis(scale.feature, low, high - low, scale.mean) for scale, low, high in zip(scales, ends[::2], ends[1::2])
         ]
 
-    def _choose_cells(self, data: Dataset, space: Space, points: Sql, count: int) -> list[Split]:
+    def _choose_cells(self, data: Dataset, space: Space, points: Sql, count: int) -> Cells:
         """Every cell gets enough of the sample's points to bound the search of a row that falls in it."""
         per_cell = max(SAMPLE_PER_CELL, 2 * self._wanted)
         cells = min(count // max(CELL_ROWS, 4 * per_cell), MOST_SAMPLE_CELLS // space.width // per_cell)
         depth = min(DEEPEST, int(math.log2(cells))) if cells else 0
         if not depth:
-            return []
+            return Cells([], 0.0)
         below = DRAWS * 2**depth * per_cell // count
         query = data.engine.sql.render("knn/sample", points=points, space=space, below=below, salts=data.salts("cells"))
         sample = np.column_stack([column.to_numpy() for column in data.engine.to_arrow(query).columns]).astype(float)
-        return choose_splits(sample, depth, self._wanted, np.arange(space.width) >= space.continuous)
+        return choose_cells(sample, depth, self._wanted, np.arange(space.width) >= space.continuous)
 
     def _search(self, scoring: Scoring, template: str) -> Scores:
         fitted = scoring.fitted
         space = Space.of(fitted.features, fitted.parameters["axes"], fitted.categories, self.metric)
         levels = _levels(fitted.parameters["splits"])
+        exhaustive = fitted.facts.get("exhaustive", False)
         assert scoring.locate
         query = scoring.render(
             template,
             space=space,
             levels=levels,
-            tests=list(range(len(levels), 0, -LEVELS_PER_TEST))[::-1],
+            tests=[] if exhaustive else list(range(len(levels), 0, -LEVELS_PER_TEST))[::-1],
+            scouts=[SCOUTED] if levels and space.width > FEW_AXES and not exhaustive else [],
             rows=scoring.locate(fitted.parameters["rows"]),
-            home=min(len(levels), 2 if space.width > 4 else 0),  # in more dimensions one cell bounds loosely
+            home=min(len(levels), 2) if exhaustive else 0,
             k=self._wanted,
             everyone=self.n_neighbors == "all",
             weights=self.weights,

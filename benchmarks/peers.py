@@ -68,6 +68,7 @@ ESTIMATORS = {
     "lda": lambda numeric: Mixed(LinearDiscriminantAnalysis(solver="lsqr"), numeric),
     "qda": lambda numeric: Mixed(QuadraticDiscriminantAnalysis(), numeric),
     "tree": lambda _, **settings: DecisionTreeClassifier(**settings),
+    **dict.fromkeys(["id3", "c45"], lambda _: DecisionTreeClassifier(criterion="entropy")),
     "forest": lambda _, **settings: RandomForestClassifier(
         n_jobs=-1, **{"n_estimators": 50, "max_depth": 20, **settings}
     ),

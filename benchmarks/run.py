@@ -1,7 +1,7 @@
-"""Times sqlclf against its peers, side by side, and prints a Markdown table.
+"""Times sqlclf against its peers, side by side, and prints Markdown tables.
 
-python benchmarks/run.py [WORD ...]     only the cases whose title has one of the words
-python benchmarks/run.py --write        all cases, into docs/speed.md
+python benchmarks/run.py [WORD ...]     only the cases whose title has one of the words ("sweep nb", "tree fit")
+python benchmarks/run.py --write        also puts their lines into docs/speed.md
 """
 
 import argparse
@@ -16,11 +16,14 @@ import sys
 import tempfile
 import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import groupby
 from pathlib import Path
+from typing import Any, NamedTuple
 
+import sweep
 import tables as t
 import work as w
 
@@ -38,6 +41,18 @@ class Case:
     settings: dict = field(default_factory=dict)
     peer_algo: str | None = None
     scored: t.Table | None = None
+
+
+class Job(NamedTuple):
+    """One line of either table."""
+
+    title: str
+    address: tuple[str, int]  # for `one`
+    tables: list[t.Table]
+    has_peer: bool
+    header: str
+    key: str  # the start of its line
+    line: Callable[[Any, Any], str]  # from sqlclf's figures and the peer's
 
 
 M1, M5, M50 = (t.standard(millions * 10**6) for millions in (1, 5, 50))
@@ -135,8 +150,6 @@ HEADER = """| work | peer | sqlclf, s | peer, s | ratio | target | accuracy | pe
 
 def time_side(case: Case, ours: bool, repeats: int) -> dict:
     """Runs in a process of its own, so that its peak memory is its own."""
-    logging.disable()
-    warnings.simplefilter("ignore")
     work, quality = case.work(case, ours)
     seconds = []
     for _ in range(repeats if case.peer else 1):
@@ -149,17 +162,27 @@ def time_side(case: Case, ours: bool, repeats: int) -> dict:
     return {"seconds": statistics.median(seconds), "megabytes": kilobytes / 1024, "quality": quality(result)}
 
 
-def launch(number: int, side: str, repeats: int) -> dict:
+def launch(*arguments: object) -> Any:
+    """Runs `--one` in a process of its own."""
     environment = {
         name: value for name, value in os.environ.items() if not name.startswith(("OPENBLAS", "PYTHONDONTWRITE"))
     }
     environment |= {"PYTHONPATH": str(w.ROOT / "tests"), "SPARK_LOCAL_IP": "127.0.0.1"}
     with tempfile.TemporaryDirectory() as folder:
-        command = [sys.executable, Path(__file__).absolute(), "--one", str(number), side, "--repeats", str(repeats)]
+        command = [sys.executable, Path(__file__).absolute(), "--one", *map(str, arguments)]
         done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, check=False)
     if done.returncode:
-        raise ChildProcessError(f"{CASES[number].title} failed on the side of {side}:\n{done.stderr[-2000:]}")
+        raise ChildProcessError(done.stderr[-2000:])
     return json.loads(done.stdout.splitlines()[-1])
+
+
+def one(kind: str, number: str, side: str, repeats: str) -> Any:
+    logging.disable()
+    warnings.simplefilter("ignore")
+    if kind == "case":
+        return time_side(CASES[int(number)], side == "ours", int(repeats))
+    algo, shape = sweep.CELLS[int(number)]
+    return [(sweep.ours if side == "ours" else sweep.peer)(algo, table) for table in sweep.sizes(algo, shape)]
 
 
 def line(case: Case, ours: dict, peer: dict) -> str:
@@ -180,33 +203,52 @@ def line(case: Case, ours: dict, peer: dict) -> str:
     return f"| {' | '.join(cells)} |"
 
 
+def jobs() -> Iterator[Job]:
+    for number, case in enumerate(CASES):
+        if case.table.make or t.PUBLIC.exists():
+            tables, key = [case.table, case.scored or case.table], f"| {case.title} | {case.peer or ''} |"
+            yield Job(case.title, ("case", number), tables, bool(case.peer), HEADER, key, partial(line, case))
+    for number, (algo, shape) in enumerate(sweep.CELLS):
+        title, key = f"sweep {algo} {shape.name}", f"| {algo} | {shape.name} |"
+        yield Job(
+            title, ("cell", number), sweep.sizes(algo, shape), True, sweep.HEADER, key, partial(sweep.line, algo, shape)
+        )
+
+
+def publish(job: Job, text: str) -> None:
+    """In place of the job's earlier line, or else at the end of its table."""
+    page = w.ROOT / "docs/speed.md"
+    before, table, after = re.split(rf"({re.escape(job.header)}\n(?:\|.*\n)*)", page.read_text())
+    table, found = re.subn(rf"(?m)^{re.escape(job.key)}.*", lambda _: text, table)
+    page.write_text(before + table + ("" if found else text + "\n") + after)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("words", nargs="*")
-    parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--write", action="store_true", help="replace the table in docs/speed.md")
+    parser.add_argument("--repeats", type=int, default=3, help="of each case; the sweep runs once")
+    parser.add_argument("--write", action="store_true", help="put the lines into docs/speed.md")
     parser.add_argument("--no-peers", action="store_true")
-    parser.add_argument("--one", nargs=2, help=argparse.SUPPRESS)
+    parser.add_argument("--one", nargs=4, help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.one:
-        print(json.dumps(time_side(CASES[int(options.one[0])], options.one[1] == "ours", options.repeats)))
+        print(json.dumps(one(*options.one)))
         return
-    print(HEADER)
-    lines = [HEADER]
-    for number, case in enumerate(CASES):
-        if any(word in case.title for word in options.words or [""]) and (case.table.make or t.PUBLIC.exists()):
-            for table in filter(None, (case.table, case.scored)):  # made here, so that it costs neither side memory
+    chosen = (job for job in jobs() if any(word in job.title for word in options.words or [""]))
+    for header, same_table in groupby(chosen, key=lambda job: job.header):
+        print(f"\n{header}")
+        for job in same_table:
+            for table in job.tables:  # made here, so that it costs neither side memory
                 table.path(), table.path("test")
             try:
-                peer = launch(number, "peer", options.repeats) if case.peer and not options.no_peers else {}
-                lines.append(line(case, launch(number, "ours", options.repeats), peer))
-            except ChildProcessError as error:  # the other cases are still worth their time
+                peer = launch(*job.address, "peer", options.repeats) if job.has_peer and not options.no_peers else {}
+                text = job.line(launch(*job.address, "ours", options.repeats), peer)
+            except ChildProcessError as error:  # the others are still worth their time
                 print(error, file=sys.stderr)
-                lines.append(f"| {case.title} | failed |")
-            print(lines[-1], flush=True)
-    if options.write:
-        page = w.ROOT / "docs/speed.md"
-        page.write_text(re.sub(r"(?m)^\| work \|.*\n(\|.*\n)+", "\n".join(lines) + "\n", page.read_text()))
+                text = f"{job.key} failed |"
+            print(text, flush=True)
+            if options.write:
+                publish(job, text)
 
 
 if __name__ == "__main__":

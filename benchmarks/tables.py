@@ -26,7 +26,7 @@ class Table:
     test_rows: int = TEST_ROWS
 
     def path(self, part: str = "train", suffix: str = "parquet") -> str:
-        path = FOLDER / f"{self.name}_{self.rows}_{part}.{suffix}"
+        path = FOLDER / f"{self.name}_{self.rows}_{part}{self.test_rows if part == 'test' else ''}.{suffix}"
         if not path.exists():
             FOLDER.mkdir(exist_ok=True)
             draft = path.with_name(f"draft.{suffix}")

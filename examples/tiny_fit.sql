@@ -15,7 +15,7 @@ LIMIT 3006;
 -- features/profile
 WITH sample AS (
     SELECT * FROM (SELECT sqlclf_label AS label, CAST(enum_code(TRY_CAST(sqlclf_label AS ENUM('no', 'yes'))) AS INTEGER) AS y, 1.0e0 AS w
-          , trim(BOTH ' ' FROM CAST("plan" AS TEXT)) AS f0  -- plan
+          , CAST("plan" AS TEXT) AS f0  -- plan
           , CAST("visits" AS DOUBLE) AS f1  -- visits
         FROM (SELECT *, trim(BOTH ' ' FROM CAST("churn" AS TEXT)) AS "sqlclf_label"
             FROM (SELECT "plan", "visits", "churn"
@@ -24,9 +24,9 @@ WITH sample AS (
 SELECT feature, sum(n), sum(CASE WHEN "value" IS NOT NULL THEN n ELSE 0 END), count(CASE WHEN "value" IS NOT NULL THEN 1 END)
   , min("value"), max("value"), count(CASE WHEN "value" <> floor("value") THEN 1 END), 0, 0
 FROM (
-    SELECT feature, "value", count(*) AS n
-    FROM (SELECT unnest(ARRAY[1]) AS feature, unnest(ARRAY[f1]) AS value FROM sample) AS cells
-    GROUP BY feature, "value"
+    SELECT feature, CASE WHEN abs("cell") > 1.7976931348623157e+308 THEN NULL ELSE "cell" END AS "value", count(*) AS n
+    FROM (SELECT unnest(ARRAY[1]) AS feature, unnest(ARRAY[f1]) AS cell FROM sample) AS cells
+    GROUP BY 1, 2
 ) AS distinct_values
 GROUP BY feature
 UNION ALL
@@ -35,9 +35,9 @@ SELECT feature, sum(n), sum(CASE WHEN "value" <> '' THEN n ELSE 0 END), count(CA
   , sum(CASE WHEN regexp_matches("value", '^-?(0|[1-9][0-9]*)([.][0-9]+)?$') THEN n ELSE 0 END)
   , sum(CASE WHEN length("value") - length(replace("value", ' ', '')) >= 5 THEN n ELSE 0 END)
 FROM (
-    SELECT feature, "value", count(*) AS n
-    FROM (SELECT unnest(ARRAY[0]) AS feature, unnest(ARRAY[f0]) AS value FROM sample) AS cells
-    GROUP BY feature, "value"
+    SELECT feature, trim(BOTH ' ' FROM CAST("cell" AS TEXT)) AS "value", count(*) AS n
+    FROM (SELECT unnest(ARRAY[0]) AS feature, unnest(ARRAY[f0]) AS cell FROM sample) AS cells
+    GROUP BY 1, 2
 ) AS distinct_values
 GROUP BY feature;
 
@@ -48,7 +48,7 @@ SELECT 0, label
   , coalesce(CAST(NULL AS DOUBLE))
   , count(*), count(*)
 FROM (SELECT sqlclf_label AS label, 1.0e0 AS w
-      , trim(BOTH ' ' FROM CAST("plan" AS TEXT)) AS f0  -- plan
+      , CAST("plan" AS TEXT) AS f0  -- plan
     FROM (SELECT *, trim(BOTH ' ' FROM CAST("churn" AS TEXT)) AS "sqlclf_label"
         FROM (SELECT "plan", "visits", "churn"
             FROM "customers" AS sqlclf_input) AS sqlclf_input) AS source) AS examples

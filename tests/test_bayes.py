@@ -5,7 +5,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from helpers import blobs, fit, frame, probabilities, score, table
+from helpers import blobs, fit, frame, probabilities, same_model, score, table
 from pytest import approx
 from scipy.special import softmax
 from scipy.stats import multivariate_normal
@@ -198,3 +198,26 @@ def test_width_limit():
     x, y = blobs(20, 201, classes=2)
     with pytest.raises(sqlclf.DataError, match="at most 200 numeric"):
         sqlclf.fit(pa.table(frame(x, y)), target="y", algo="lda")
+
+
+@pytest.mark.parametrize("algo", ["nb", "lda", "qda"])
+@pytest.mark.parametrize("spoiler", [np.nan, np.inf])
+def test_a_late_nan_or_infinity_is_missing(algo, spoiler):
+    x, y = blobs(6000)
+    x[-1, 0] = spoiler
+    with_null = frame(x, y).set_column(0, "x00", pa.array(x[:, 0], mask=~np.isfinite(x[:, 0])))
+    same_model(*(sqlclf.fit(rows, target="y", algo=algo) for rows in (frame(x, y), with_null)), tolerance=1e-12)
+
+
+def test_outer_spaces_make_no_category():
+    rows = [("red", "A"), ("red ", "A"), (" red", "B"), ("blue", "B"), ("  ", "A")]
+    same_model(fit(rows, "nb"), fit([(colour.strip() or None, label) for colour, label in rows], "nb"))
+
+
+def test_covariances_of_a_large_table_with_gaps():
+    x, y = blobs(50_000, classes=2)
+    x[np.random.default_rng(0).random(x.shape) < [0.1, 0.2, 0.3, 0]] = np.nan
+    found = sqlclf.fit(frame(x, y), target="y", algo="qda").show().to_dict()["parameters"]["correlations"]
+    filled = [np.where(np.isnan(own), np.nanmean(own, axis=0), own) for own in (x[y == 0], x[y == 1])]
+    expected = [np.corrcoef(own.T)[i, j] for own in filled for i in range(4) for j in range(i)]
+    assert [row["correlation"] for row in found] == approx(expected, abs=1e-9)

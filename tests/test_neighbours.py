@@ -95,8 +95,20 @@ def test_pruning_equals_brute_force(seed, metric, k, width, on_a_lattice):
     assert probabilities(model, rows[4000:]) == approx(expected)
 
 
-def test_pruning_on_every_engine(warehouse):
-    x, y = blobs(3050, 3)
+@pytest.mark.parametrize("offset", [0, 1e7])
+@pytest.mark.parametrize(("spreads", "exhaustive"), [([1] * 20, True), ([9, 9] + [0.1] * 5, False)])
+def test_both_searches_match_scikit_learn(spreads, exhaustive, offset):
+    random = np.random.default_rng(0)
+    x, y = random.normal(size=(8200, len(spreads))) * spreads + offset, random.integers(0, 3, 8000)
+    model = sqlclf.fit(frame(x[:8000], y), target="y", algo="knn", scale="none")
+    assert model.fitted.facts["exhaustive"] == exhaustive
+    expected = KNeighborsClassifier(algorithm="kd_tree").fit(x[:8000], y).predict_proba(x[8000:])
+    assert probabilities(model, frame(x[8000:])) == approx(expected)
+
+
+@pytest.mark.parametrize("width", [3, 6, 14])
+def test_pruning_on_every_engine(warehouse, width):
+    x, y = blobs(3050, width)
     rows = frame(x, y).append_column("key", [range(3050)])
     warehouse.load("points", rows[:3000])
     warehouse.load("queries", rows[3000:])

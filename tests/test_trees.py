@@ -26,7 +26,7 @@ def leaves(model):
 def exported(model, rows):
     connection = duckdb.connect()
     connection.register("rows", rows)
-    return connection.execute(model.to_sql("rows")).to_arrow_table()["prediction"].to_pylist()
+    return connection.sql(model.to_sql("rows")).to_arrow_table()["prediction"].to_pylist()
 
 
 def test_weather_ranking(weather, cli):
@@ -197,12 +197,13 @@ def test_regression_matches_scikit_learn(settings):
 
 
 @pytest.mark.parametrize("algo", ["tree", "id3", "c45"])
-def test_the_fast_form_equals_the_readable_one(algo, warehouse, monkeypatch):
+@pytest.mark.parametrize("nested_tests", [0, 6])
+def test_the_fast_form_equals_the_readable_one(algo, nested_tests, warehouse, monkeypatch):
     model, rows = sqlclf.fit(awkward(), target="select", key="key", algo=algo, max_depth=4), awkward(60, seed=2)
     warehouse.load("walkers", rows)
     assert "CASE  --" in model.to_sql("rows")
     readable = model.predict(rows, proba=True).to_arrow().to_pylist()
-    monkeypatch.setattr(scoring, "MOST_NESTED_TESTS", 0)
+    monkeypatch.setattr(scoring, "MOST_NESTED_TESTS", nested_tests)
     assert "CASE  --" not in model.to_sql("rows")
     same_scores(readable, warehouse.run(model.to_sql("walkers", warehouse.dialect, proba=True)))
 
@@ -233,6 +234,38 @@ def test_counts_on_a_large_table_are_those_of_its_rows(algo):
     shares, which = np.unique(probabilities(model, rows)[:, 1], return_inverse=True)
     assert len(shares) > 50
     assert np.bincount(which, y) / np.bincount(which) == approx(shares, abs=1e-9)
+
+
+@pytest.mark.parametrize(("algo", "settings"), [("tree", {}), ("forest", {"n_estimators": 5})])
+def test_a_winding_boundary_keeps_fine_bins_in_deep_levels(algo, settings):
+    x = np.random.default_rng(0).random((140_000, 2))
+    y = np.sin(x[:, 0] * 25) + np.sin(x[:, 1] * 21 + x[:, 0] * 9) > 0
+    model = sqlclf.fit(frame(x[20_000:], y[20_000:]), target="y", algo=algo, **settings)
+    exact = DecisionTreeClassifier(min_samples_leaf=12, random_state=0).fit(x[20_000:], y[20_000:])
+    assert model.evaluate(frame(x[:20_000], y[:20_000])).accuracy > exact.score(x[:20_000], y[:20_000]) - 0.01
+
+
+def test_subtraction_on_a_small_table_finds_scikit_learns_tree():
+    random = np.random.default_rng(0)
+    x = random.integers(0, 12, (40_000, 10)).astype(float)
+    y = np.digitize(x @ random.normal(size=10) + random.normal(size=len(x)) * 5, [-8, 0, 8])
+    steps = []
+    model = sqlclf.fit(frame(x, y), target="y", max_depth=4, show_sql=lambda sql, _: steps.append(sql), **UNPRUNED)
+    assert any(sql.startswith("-- trees/subtract") for sql in steps)
+    expected = DecisionTreeClassifier(max_depth=4, random_state=0).fit(x, y).predict_proba(x)
+    assert probabilities(model, frame(x)) == approx(expected)
+
+
+@pytest.mark.parametrize("values", [5, 63, 64, 200])
+def test_a_forest_answers_alike_however_much_of_it_is_nested(values, monkeypatch):
+    random = np.random.default_rng(0)
+    codes, x = random.integers(0, values, 3000), random.normal(size=3000)
+    rows = pa.table({"tag": [f"t{code}" for code in codes], "x": x, "y": codes % 3 + x > 1})
+    model = sqlclf.fit(rows, target="y", algo="forest", n_estimators=3, max_depth=5)
+    nested = probabilities(model, rows)
+    monkeypatch.setattr(scoring, "MOST_NESTED_TESTS", 0)
+    assert probabilities(model, rows) == approx(nested, abs=1e-12)
+    assert model.evaluate(rows).accuracy > 0.85
 
 
 def test_defaults_ignore_noise_and_rank_a_rare_class():

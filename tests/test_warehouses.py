@@ -8,7 +8,7 @@ import duckdb
 import pyarrow.parquet as pq
 import pytest
 import servers
-from helpers import PENGUINS, awkward, blobs, frame, same_model, same_scores, table
+from helpers import PENGUINS, QUICK, awkward, blobs, frame, same_model, same_scores, table
 
 import sqlclf
 
@@ -60,6 +60,26 @@ def test_the_other_commands(server, cli):
         ).stdout
     )
     assert len(server.run("SELECT * FROM live_scores WHERE confidence > 0")) == 120
+
+
+@pytest.mark.parametrize("by", [{"group": "a.b"}, {"time": "when"}])
+def test_folds_by_group_and_time(server, by):
+    server.load("grouped_rows", awkward())
+    options = {"target": "select", "features": "order", "algo": "nb", "folds": 2, **by}
+    there = sqlclf.cross_validate(table="grouped_rows", db=server.db, **options)
+    assert there.best["mean"] == pytest.approx(sqlclf.cross_validate(awkward(), **options).best["mean"])
+
+
+@pytest.mark.parametrize("keep", [None, ["key"]])
+@pytest.mark.parametrize("algo", ["nb", "tree", "forest"])
+def test_a_filter_on_a_postgres_view_reaches_the_index(postgres, algo, keep):
+    rows = awkward(3000)
+    postgres.load("indexed", rows)
+    model = sqlclf.fit(awkward(), target="select", key="key", algo=algo, **QUICK.get(algo, {}))
+    postgres.run("CREATE INDEX by_key ON indexed (key); ANALYZE indexed")
+    postgres.run(model.to_sql("indexed", "postgres", view="indexed_scores", keep=keep))
+    assert "by_key" in str(postgres.run("EXPLAIN SELECT * FROM indexed_scores WHERE key = 20"))
+    same_scores(model.predict(rows).to_arrow().to_pylist(), postgres.run("SELECT * FROM indexed_scores"))
 
 
 def test_knn_rows_leave_a_server_only_when_allowed(server, cli):

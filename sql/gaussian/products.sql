@@ -1,7 +1,9 @@
 {# Sums of products for each class's covariance. Takes: rows, features, shifts, parts, weighted, gappy (positions of
-   features that get an indicator), pairs (of: 0, the constant; the features from 1; then the indicators), counted.
-   Returns: part, label, the sum for each pair, and the weight of each counted feature's values. #}
-SELECT {% if parts %}part{% else %}0{% endif %}, label
+   features that get an indicator), pairs (of: 0, the constant; the features from 1; then the indicators), counted,
+   grouped (how many indicators to group by).
+   Returns: part, label, those indicators, the sum for each pair, and the weight of each counted feature's values. #}
+{% set keys %}label{% for at in range(grouped) %}, z{{ features | length + loop.index }}{% endfor %}{% endset %}
+SELECT {% if parts %}part{% else %}0{% endif %}, {{ keys }}
 {% for i, j in pairs %}
     , {% if not i %}{{ weight(weighted) }}{% else %}sum({% if weighted %}w * {% endif %}z{{ i }}{% if j %} * z{{ j }}{% endif %}){% endif %}
 
@@ -20,4 +22,4 @@ FROM (
     FROM (SELECT * FROM {{ rows }} AS examples {{ fence() }}) AS examples
     {{ fence() }}
 ) AS centred
-GROUP BY {% if parts %}part, {% endif %}label
+GROUP BY {% if parts %}part, {% endif %}{{ keys }}

@@ -31,13 +31,14 @@
     {% set near.rows = rows %}
     {% endfor %}
     SELECT row_key, y, n, w, {{ to_row(space) }} AS d
-    FROM {{ near.rows }} AS near {% if tests %}JOIN {{ model }} ON model.cell = near.box{% else %}CROSS JOIN {{ model }}{% endif %}
+    FROM {{ near.rows }} AS near {% if tests %}JOIN model ON model.cell = near.box{% else %}CROSS JOIN model{% endif %}
 
     WHERE {{ is_within(space) }}
 {% endmacro %}
 {% set query %}row_key, {{ point }}, q_norm, bound{% endset %}
-{% set model %}(SELECT *, {{ norm(space, "x") }} AS x_norm FROM {{ rows }} AS model {{ fence() }}) AS model{% endset %}
-WITH {{ keyed(space.features) }}, located0 AS (
+WITH model AS (
+    SELECT *, {{ norm(space, "x") }} AS x_norm FROM {{ rows }} AS stored
+), {{ keyed(space.features) }}, located0 AS (
 {{ coordinates(space, "distinct_rows" | safe, "row_key" | safe, "q", -2) }})
 {{- locate(space, levels, "row_key" | safe, "q") }}
 , bounded0 AS (
@@ -45,7 +46,7 @@ WITH {{ keyed(space.features) }}, located0 AS (
     FROM located JOIN (
     {% set own_cell %}(
         SELECT row_key, {{ to_row(space) }} AS d
-        FROM located JOIN {{ rows }} AS model ON {{ shift_right("model.cell" | safe, home) }} = {{ shift_right("located.cell" | safe, home) }}
+        FROM located JOIN model ON {{ shift_right("model.cell" | safe, home) }} = {{ shift_right("located.cell" | safe, home) }}
     ){% endset %}
 {{ kth(own_cell) }}) AS bounds ON bounds.row_key = located.row_key
 {% for level in tests | reverse %}
@@ -53,7 +54,7 @@ WITH {{ keyed(space.features) }}, located0 AS (
     {% if loop.first %}
     SELECT cell AS box{% for at in axes %}, min(x{{ at }}) AS low{{ at }}, max(x{{ at }}) AS high{{ at }}{% endfor %}
 
-    FROM {{ rows }} AS model
+    FROM model
     {% else %}
     SELECT {{ shift_right("box" | safe, loop.previtem - level) }} AS box{% for at in axes %}, min(low{{ at }}) AS low{{ at }}, max(high{{ at }}) AS high{{ at }}{% endfor %}
 
@@ -81,7 +82,7 @@ WITH {{ keyed(space.features) }}, located0 AS (
 ), voters AS (
 {% if everyone %}
     SELECT located.row_key, y, n, w, {{ to_row(space) }} AS d, nearest
-    FROM located JOIN reach ON reach.row_key = located.row_key CROSS JOIN {{ rows }} AS model
+    FROM located JOIN reach ON reach.row_key = located.row_key CROSS JOIN model
     {{ fence() }}
 {% else %}
     SELECT candidates.*, nearest FROM candidates JOIN reach ON reach.row_key = candidates.row_key WHERE d <= kth

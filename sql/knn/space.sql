@@ -22,7 +22,7 @@
             SELECT *
             {% for f, axis in space.numeric %}
                 {# The last two terms round to 0 what is too small to square, which PostgreSQL would refuse. #}
-                , coalesce({{ shifted(f.alias, axis.shift) }} * {{ axis.factor }}, {{ axis.filler }}) + {{ 1e-130 }} - {{ 1e-130 }} AS u{{ loop.index0 }}
+                , coalesce({{ shifted(f.alias, axis.scale.shift) }} * {{ axis.scale.factor }}, {{ axis.filler }}) + {{ 1e-130 }} - {{ 1e-130 }} AS u{{ loop.index0 }}
             {% endfor %}
             FROM {{ rows }} AS given
         ) AS scaled

@@ -1,11 +1,11 @@
-{# Categories that training never met. Takes: rows, features, categories.
+{# Categories that training never met. Takes: rows (features of scoring/cells), features, categories.
    Returns for each feature: the rows that have one, and an example. #}
 SELECT 0
 {% for f in features %}
-    , count(u{{ f.id }}), min(u{{ f.id }})
+    , sum(CASE WHEN u{{ f.id }} IS NOT NULL THEN sqlclf_rows END), min(u{{ f.id }})
 {% endfor %}
 FROM (
-    SELECT 0
+    SELECT sqlclf_rows
     {% for f in features %}
         , CASE WHEN c{{ f.id }} IS NULL{% if f.reading == "text" %} AND {{ f.alias }} <> ''{% endif %} THEN {{ f.alias }} END AS u{{ f.id }}
     {% endfor %}
@@ -14,8 +14,7 @@ FROM (
         {% for f in features %}
             , {{ code(f.alias, categories[f.id]) }} AS c{{ f.id }}
         {% endfor %}
-        FROM {{ rows }} AS features
+        FROM ({{ rows }}) AS features
     ) AS coded
-    WHERE {% for f in features %}c{{ f.id }} IS NULL{% if not loop.last %} OR {% endif %}{% endfor %}
 
 ) AS unseen

@@ -9,18 +9,25 @@
 {% set regress = criterion == "squared_error" %}
 {% set sums = statistics[:2] if regress else statistics %}
 {% set count = sums | length %}
+{% set learns = has_missing and not rule.spreads_missing %}
 {% set has_subsets = features > numeric and not rule.multiway %}
 
 {% macro share(class) -%}
 {% if regress %}s1 / s0{% else %}round(CASE {{ class }}{% for s in sums %} WHEN {{ loop.index0 }} THEN {{ s }}{% endfor %} END / {{ sum_of(sums) }} * 1e12){% endif %}
 {%- endmacro %}
 
-{# The gain of sending the rows with statistics l<k> left and r<k> right. #}
-{% macro gain(l, r) %}
-{%- set left, right = aliases(l, count), aliases(r, count) %}
-{%- set wl, wr = "w%s" | safe % l, "w%s" | safe % r -%}
-CASE WHEN n{{ l | safe }} >= least_rows AND n{{ r | safe }} >= least_rows AND {{ wl }} > 0 AND {{ wr }} > 0 THEN
-{%- if regress %} {{ wl }} * {{ wr }} / ({{ wl }} + {{ wr }}) * power({{ left[1] }} / {{ wl }} - {{ right[1] }} / {{ wr }}, 2)
+{# The gain of a cut, with the missing values on its left or its right. d<k> are the rows to divide, l<k> those up to
+   the cut, and m<k> those that have no value. #}
+{% macro gain(missing_left) %}
+{%- set left, right = [], [] %}
+{%- for k in range(count) %}
+    {%- set own = ("(l%d + m%d)" | safe % (k, k)) if missing_left else alias("l", k) %}
+    {%- set _ = left.append(own), right.append("(d%d - %s)" | safe % (k, own)) %}
+{%- endfor %}
+{%- set nl, wl = ("(nl + nm)" | safe, "(wl + wm)" | safe) if missing_left else ("nl" | safe, "wl" | safe) %}
+{%- set wr = "(wd - %s)" | safe % wl -%}
+CASE WHEN {{ nl }} >= least_rows AND nd - {{ nl }} >= least_rows AND {{ wl }} > 0 AND {{ wr }} > 0 THEN
+{%- if regress %} {{ wl }} * {{ wr }} / wd * power({{ left[1] }} / {{ wl }} - {{ right[1] }} / {{ wr }}, 2)
 {%- else %} abs(disorder - {{ disorder(left, wl, criterion) }} - {{ disorder(right, wr, criterion) }}){% endif %} ELSE -1 END
 {%- endmacro %}
 
@@ -45,8 +52,9 @@ WITH sums AS (
     FROM {{ histogram }} AS h
     GROUP BY node, feature
 ), parents AS (
-    -- d<k>: the rows to divide{% if rule.spreads_missing %}, which are those that have a value{% endif %}
-
+    {% if rule.spreads_missing %}
+    -- Only the rows that have a value are divided.
+    {% endif %}
     SELECT *, {{ weight_of(aliases("t", count), criterion) }} AS weight
     {% for k in range(count) %}
         , t{{ k }}{% if has_missing and rule.spreads_missing %} - m{{ k }}{% endif %} AS d{{ k }}
@@ -58,6 +66,8 @@ WITH sums AS (
 ), totals AS (
     {% set divided = aliases("d", count) %}
     SELECT *, {{ 0.0 if regress else disorder(divided, "nullif(%s, 0)" | safe % sum_of(divided), criterion) }} AS disorder
+        , {{ weight_of(divided, criterion) }} AS wd{% if learns %}, {{ weight_of(aliases("m", count), criterion) }} AS wm{% endif %}
+
         , {% if rule.gain_ratio %}greatest({{ min_leaf }}, least(25, nd / {{ 10.0 * count }})){% else %}{{ min_leaf }}{% endif %} - {{ 1e-6 }} AS least_rows
     FROM parents
     {{ fence() }}
@@ -92,26 +102,15 @@ WITH sums AS (
     {% endfor %}
     FROM running
     {{ fence() }}
-{% set learns = has_missing and not rule.spreads_missing %}
 ), sides AS (
-    -- l and r: left and right{% if learns %} with missing values on the right; a and b: with them on the left{% endif %}
-
-    SELECT cuts.*, distinct_values, weight, disorder, least_rows, nm, nd - nl AS nr{% if learns %}, nl + nm AS na, nd - nl - nm AS nb{% endif %}
-
-    {% for k in range(count) %}
-        , d{{ k }} - l{{ k }} AS r{{ k }}{% if learns %}, l{{ k }} + m{{ k }} AS a{{ k }}, d{{ k }} - l{{ k }} - m{{ k }} AS b{{ k }}{% endif %}
-
-    {% endfor %}
-    FROM cuts JOIN totals ON totals.node = cuts.node AND totals.feature = cuts.feature
-), weighed AS (
-    SELECT *{% for side in "lrab" if learns or side in "lr" %}, {{ weight_of(aliases(side, count), criterion) }} AS w{{ side | safe }}{% endfor %}
-
-    FROM sides
+    SELECT *, {{ weight_of(aliases("l", count), criterion) }} AS wl
+    FROM cuts JOIN totals USING (node, feature)
     {{ fence() }}
 ), either AS (
     -- The gain is -1 where a side would be too small.
-    SELECT *, {{ gain("l", "r") }} AS gain_right, {% if learns %}CASE WHEN nm > 0 THEN {{ gain("a", "b") }} ELSE -1 END{% else %}-1{% endif %} AS gain_left
-    FROM weighed
+    SELECT *, {{ gain(false) }} AS gain_right
+        , {% if learns %}CASE WHEN nm > 0 THEN {{ gain(true) }} ELSE -1 END{% else %}-1{% endif %} AS gain_left
+    FROM sides
     {{ fence() }}
 ), gains AS (
     -- Each later cut loses a trifle, so that between gains which differ only by rounding the lowest cut wins.
@@ -125,7 +124,7 @@ WITH sums AS (
         , {% if learns %}{{ best("gain_left - gain_right - 1e-9 * abs(gain_right)") }} > 0{% else %}FALSE{% endif %} AS missing_left
     {% if rule.gain_ratio %}
         , max(gain) - {{ unit }} * ln({{ to_double("greatest(count(CASE WHEN gain >= 0 THEN 1 END), 1)" | safe) }}) AS gain
-        , {{ best(disorder(["wl" | safe, "wr" | safe, "(weight - wl - wr)" | safe], "weight" | safe, criterion)) }} AS split_info
+        , {{ best(disorder(["wl" | safe, "(wd - wl)" | safe, "(weight - wd)" | safe], "weight" | safe, criterion)) }} AS split_info
     {% else %}
         , max(gain) AS gain, {{ 0.0 }} AS split_info
     {% endif %}

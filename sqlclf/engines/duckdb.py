@@ -6,7 +6,7 @@ import re
 import shutil
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -62,7 +62,6 @@ class DuckDB(Engine):
         self._cleanup.callback(shutil.rmtree, self.folder, ignore_errors=True)
         settings: dict[str, Any] = {
             "preserve_insertion_order": True,
-            "perfect_ht_threshold": 17,  # groups of 16-bit integers need no hash table
             "parquet_can_have_nan": True,  # pyarrow's statistics hide NaN
             "enable_external_file_cache": False,  # it would grow with the files read
             "threads": self.tuning.threads,
@@ -79,7 +78,7 @@ class DuckDB(Engine):
                 settings["temp_directory"] = str(self.folder / "spill")
         for name, value in settings.items():
             if value is not None:
-                self._set(name, value)
+                self._set(name, value, self._cleanup if self.lasts else None)  # others may share the database
 
     def _open_file(self, path: Path) -> duckdb.DuckDBPyConnection:
         """A writer locks other processes out and a reader locks writers out, so wait a little for the file."""
@@ -104,7 +103,7 @@ class DuckDB(Engine):
                     ) from None
                 time.sleep(0.05)
 
-    def _set(self, name: str, value: Any) -> None:
+    def _set(self, name: str, value: Any, undo: ExitStack | None) -> None:
         def assign(value: Any) -> None:
             self._connection.execute(self.sql.format("SET {} = {}", Sql(name), value))
 
@@ -118,9 +117,16 @@ class DuckDB(Engine):
                 if current() != before:
                     assign(before)
 
-        if self.lasts:  # others may share this database
-            self._cleanup.callback(restore, current())
+        if undo is not None:
+            undo.callback(restore, current())
         assign(value)
+
+    @contextmanager
+    def with_dense_groups(self) -> Iterator[None]:
+        """Group 16-bit keys in an array, without hashing. With many aggregates that array would take long to clear."""
+        with ExitStack() as undo:
+            self._set("perfect_ht_threshold", 17, undo)
+            yield
 
     def scratch_file(self, suffix: str) -> Path:
         return self.folder / (next(self._names) + suffix)

@@ -42,7 +42,7 @@ class _Ranking:
     def __init__(self, data: Dataset) -> None:
         self.layout = lay_out(data, BINS)
         self.counter = Counter(data, self.layout)
-        self.histogram = self.counter.count(self.counter.prepare(), 1, 1, data.count)
+        self.histogram = self.counter.count(self.counter.prepare(), 1, data.count, self.counter.bits_to_drop(1))
         self.thresholds: dict[int, str] = {}
 
     def _query(self, only: int | None) -> list[tuple[Any, ...]]:

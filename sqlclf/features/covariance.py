@@ -1,17 +1,23 @@
 """Each class's means and covariances, from one pass of sums of products.
 
 A missing value counts as its class's mean. To allow that in one pass, the products also cover an indicator of
-presence for each feature that has gaps.
+presence for each feature that has gaps. On a large table the rows are grouped by the first few indicators instead,
+which spares their products.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from sqlclf.engines.base import MOST_AGGREGATES
 from sqlclf.features.columns import Feature
-from sqlclf.features.dataset import Dataset, Moments, chunks, moments_from
+from sqlclf.features.dataset import Dataset, chunks
+from sqlclf.features.moments import Moments, moments_from
+
+ROWS_PER_GROUP, MOST_GROUPED = 10_000, 6
 
 
 @dataclass(frozen=True)
@@ -37,9 +43,8 @@ def class_covariances(data: Dataset, pooled: bool) -> Covariances:
     width = len(features)
     gappy = [at for at, feature in enumerate(features) if feature.missing]
     products, present = _products(data, features, gappy)
-    if len(found := np.flatnonzero((present < products[:, :1, 0] * (1 - 1e-12)).any(axis=0)).tolist()) and not {
-        *found
-    } <= {*gappy}:
+    found = np.flatnonzero((present < products[:, :1, 0] * (1 - 1e-12)).any(axis=0)).tolist()
+    if not {*found} <= {*gappy}:
         gappy = found  # the sample had missed some gaps
         products, present = _products(data, features, gappy)
 
@@ -72,16 +77,22 @@ def _pooled(*moments: Moments) -> list[Moments]:
 
 def _products(data: Dataset, features: Sequence[Feature], gappy: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
     """For each class: the sums of products of (1, the features, the indicators), and each feature's weight."""
-    size, classes = 1 + len(features) + len(gappy), len(data.classes)
-    products, present = np.zeros((classes, size, size)), np.zeros((classes, len(features)))
-    pairs = [(i, j) for i in range(size) for j in range(i + 1)]
-    for at, some in enumerate(chunks(pairs, MOST_AGGREGATES)):
-        counted = [] if at else features
-        found = data.sums("gaussian/products", features, pairs=some, gappy=gappy, counted=counted, shifts=data.shifts)
+    grouped = min(len(gappy), MOST_GROUPED, (data.count // len(data.classes) // ROWS_PER_GROUP).bit_length())
+    width, size = len(features), 1 + len(features) + len(gappy)
+    summed = [*range(1 + width), *range(1 + width + grouped, size)]
+    groups: dict[Any, np.ndarray] = defaultdict(lambda: np.zeros((size, size)))
+    present = np.zeros((len(data.classes), width))
+    for at, some in enumerate(chunks([(i, j) for i in summed for j in summed if j <= i], MOST_AGGREGATES)):
+        values = {"pairs": some, "gappy": gappy, "grouped": grouped, "counted": [] if at else features}
         rows, columns = zip(*some)
-        for (label,), numbers in found.items():
-            y, factor = data.class_of[label]
-            products[y, rows, columns] = products[y, columns, rows] = np.array(numbers[: len(some)]) * factor
-            if counted:
-                present[y] = np.array(numbers[len(some) :]) * factor
+        for group, numbers in data.sums("gaussian/products", features, grouped, shifts=data.shifts, **values).items():
+            y, factor = data.class_of[group[0]]
+            groups[group][rows, columns] = groups[group][columns, rows] = np.array(numbers[: len(some)]) * factor
+            if not at:
+                present[y] += np.array(numbers[len(some) :]) * factor
+    products = np.zeros((len(data.classes), size, size))
+    for (label, *indicators), sums in sorted(groups.items()):
+        expand = np.eye(size)
+        expand[1 + width : 1 + width + grouped, 0] = indicators  # within the group, each is 0 or the constant 1
+        products[data.class_of[label][0]] += expand @ sums @ expand.T
     return products, present

@@ -26,6 +26,7 @@ from sqlclf.features.columns import (
     read_roughly,
     without_markers,
 )
+from sqlclf.features.moments import Moments, moments_from
 from sqlclf.features.target import LABEL, PART, WEIGHT, is_usable
 from sqlclf.render import Dialect, Sql
 from sqlclf.sources import Source
@@ -39,12 +40,6 @@ MOST_GROUPING_SETS = 30  # PostgreSQL's limit is 31
 class Tally(NamedTuple):
     rows: int
     weight: float
-
-
-class Moments(NamedTuple):
-    weight: float
-    mean: float
-    deviation: float  # maximum likelihood
 
 
 def chunks(items: Sequence[T], size: int) -> Iterator[Sequence[T]]:
@@ -143,15 +138,18 @@ class Dataset:
         """About `size` of the rows, chosen by the seed; all of them if there are no more."""
         return self.rows(features, identified, share=size / self.count)
 
-    def sums(self, template: str, features: Sequence[Feature], keys: int = 0, **values: Any) -> dict[Any, list[float]]:
+    def sums(
+        self, template: str, features: Sequence[Feature], keys: int = 0, exact: bool = False, **values: Any
+    ) -> dict[Any, list[float]]:
         """Statistics that add up, by label and `keys` more columns. Class weights are not applied.
 
         The query groups by part too and is remembered, so that all the folds of a cross-validation share one pass.
-        Text keeps its outer spaces. Numbers that seem complete go unchecked, unless that spoils a sum.
+        Text keeps its outer spaces. Numbers that seem complete go unchecked unless that spoils a sum, so a query
+        that does not sum them must ask to be `exact`.
         """
         values |= {"features": features, "parts": self.held_out is not None, "weighted": self.has_weight}
         texts = {f.id for f in features if f.reading == "text"}
-        complete = {f.id for f in features if not keys and not f.missing}
+        complete = {f.id for f in features if f.kind == "numeric" and not f.missing and not exact}
         for rough in (texts | complete, texts):
             query = self.engine.sql.render(template, rows=self.rows(features, all_parts=True, rough=rough), **values)
             totals = self._add_parts(query, 1 + keys, values.get("limit"))
@@ -314,21 +312,3 @@ def whole_number(sql: Dialect, key: Field) -> Sql:
     if key.type in INTEGER_TYPES:
         return sql.cast(sql.identifier(key.name), "BIGINT")
     return sql.text_hash(read(sql, key.name, "text", key.type))
-
-
-def moments_from(feature: Feature, by_class: Sequence[Sequence[float]], shift: Shift) -> list[Moments]:
-    """From each class's weight, sum and sum of squares of the shifted values. Empty if there are none."""
-    overall = [sum(column) for column in zip(*by_class)]
-    if not math.isfinite(overall[2]):
-        raise DataError(f"Column {feature.name!r} has values too large to square. Mend or --exclude it.")
-    return [_moments(sums, shift) for sums in [*by_class, overall]] if overall[0] else []
-
-
-def _moments(sums: Sequence[float], shift: Shift) -> Moments:
-    weight, total, squares = sums
-    if not weight:
-        return Moments(0.0, math.nan, math.nan)
-    mean = total / weight
-    variance = squares / weight - mean * mean
-    is_rounding = variance <= 1e-14 * mean * mean
-    return Moments(weight, (mean + shift.centre) / shift.unit, 0.0 if is_rounding else math.sqrt(variance) / shift.unit)

@@ -4,7 +4,8 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
-from sqlclf.features.dataset import Dataset, Moments
+from sqlclf.features.dataset import Dataset
+from sqlclf.features.moments import Moments
 
 Weights = Sequence[Mapping[int, float]]  # for each value of a feature, its weight by class
 

@@ -1,12 +1,13 @@
 """Tells the user where the rows to score are unlike the training rows."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from sqlclf.engines import Engine
 from sqlclf.engines.base import MOST_AGGREGATES
 from sqlclf.errors import counted, listed
-from sqlclf.features.columns import Feature
-from sqlclf.features.dataset import chunks
+from sqlclf.features.columns import DATE_PARTS, Feature
+from sqlclf.features.dataset import MOST_GROUPING_SETS, chunks
 from sqlclf.fitted import Fitted
 from sqlclf.render import Sql
 from sqlclf.scoring.steps import Rows
@@ -17,6 +18,11 @@ MOST_NOTES = 10
 
 
 def report_drift(engine: Engine, fitted: Fitted, rows: Rows) -> None:
+    _report_changes(engine, fitted, rows)
+    _report_unseen(engine, fitted, rows)
+
+
+def _report_changes(engine: Engine, fitted: Fitted, rows: Rows) -> None:
     def select(features: Sequence[Feature]) -> Sql:
         return Sql(f"({rows.features(fitted, engine.sql, features, {}, Sql(f'({rows.query})'))})")
 
@@ -37,10 +43,17 @@ def report_drift(engine: Engine, fitted: Fitted, rows: Rows) -> None:
     for change in dict.fromkeys(found.values()):
         engine.note(f"{change}: {listed(feature.name for feature in found if found[feature] == change)}.")
 
-    unseen = []
-    for some in chunks(fitted.of_kind("categorical"), 200):
-        _, *results = engine.rows("scoring/unseen", rows=select(some), features=some, categories=fitted.categories)[0]
-        unseen += [found for found in zip(some, results[::2], results[1::2]) if found[1]]
+
+def _report_unseen(engine: Engine, fitted: Fitted, rows: Rows) -> None:
+    sql, unseen = engine.sql, []
+    for some in chunks(fitted.of_kind("categorical"), MOST_GROUPING_SETS):
+        # Reading each different cell once is far faster than reading every row. Times hardly repeat.
+        cells = list(dict.fromkeys(sql.identifier(rows.columns[feature.column][0]) for feature in some))
+        repeats = not any(feature.reading in DATE_PARTS for feature in some)
+        tallied = sql.render("scoring/cells", rows=rows.query, cells=cells, grouped=repeats)
+        features = replace(rows, carry=[Sql("sqlclf_rows")]).features(fitted, sql, some, {}, tallied)
+        _, *results = engine.rows("scoring/unseen", rows=features, features=some, categories=fitted.categories)[0]
+        unseen += [(feature, int(n), example) for feature, n, example in zip(some, results[::2], results[1::2]) if n]
     for feature, count, example in unseen[:MOST_NOTES]:
         engine.note(
             f"{feature.name!r} has a value unseen in training in {counted(count, 'row')}, such as "

@@ -83,12 +83,10 @@ def standalone_query(fitted: Fitted, sql: Dialect, relation: Sql, output: Output
     added = added_columns(fitted, sql, output)
     types = {column.name: column.type for column in fitted.columns}
     columns = {f.column: (f.column, "BOOLEAN" if types[f.column] == "BOOLEAN" else None) for f in fitted.features}
-    if output.keep is None:
+    if (names := kept_names(fitted, output)) is None:
         _refuse_clash(list(columns), added, "The model's input")
         carry, kept = _whole_row(sql)
     else:
-        items = [output.keep] if isinstance(output.keep, str) else output.keep
-        names = [name.strip() for item in items for name in ([item] if item in types else item.split(",")) if name]
         _refuse_clash(names, added, "--keep")
         carry, kept = _named(sql, names)
     guarded = list(added) if output.keep is None else []
@@ -96,6 +94,14 @@ def standalone_query(fitted: Fitted, sql: Dialect, relation: Sql, output: Output
     rows = Rows(query, [Sql(column) for column in carry], columns)
     clause = steps(with_threshold(fitted, output.threshold), sql, rows, locate)
     return sql.tidy(sql.render("scoring/predict", steps=clause, kept=kept, added=added))
+
+
+def kept_names(fitted: Fitted, output: Output) -> list[str] | None:
+    """Of a relation known only by name. One string may list several with commas, unless it names a training column."""
+    if output.keep is None:
+        return None
+    items, known = [output.keep] if isinstance(output.keep, str) else output.keep, {c.name for c in fitted.columns}
+    return [name.strip() for item in items for name in ([item] if item in known else item.split(",")) if name]
 
 
 def _whole_row(sql: Dialect) -> tuple[dict[str, Sql], list[Sql]]:

@@ -15,7 +15,7 @@ from sqlclf.fitted import Fitted
 from sqlclf.garbage import uncollected
 from sqlclf.leftovers import abandoned, owned_name
 from sqlclf.render import Sql
-from sqlclf.scoring.export import macro_body
+from sqlclf.scoring.export import macro_of
 from sqlclf.store.format import FORMAT, from_tables, row_types, to_tables
 from sqlclf.store.log import Entry, Log, check_name, parse_reference, table_stem
 
@@ -173,8 +173,6 @@ class Store:
         if not self.engine.is_local:
             return
         macro = self.engine.own_table(f"predict_{name}")
-        body = macro_body(fitted, self.engine) if fitted else None
-        store = (
-            self.engine.fetch(Sql("SELECT current_database()"))[0][0] if body and "|| sqlclf_store ||" in body else None
-        )
+        body, reads_store = macro_of(fitted, self.engine) if fitted else (None, False)
+        store = self.engine.fetch(Sql("SELECT current_database()"))[0][0] if reads_store else None
         self.engine.execute(self.engine.sql.render("store/macro", macro=macro, body=body, store=store))

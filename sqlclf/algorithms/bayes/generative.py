@@ -11,8 +11,9 @@ from sqlclf.algorithms.settings import class_numbers, number, per_class, setting
 from sqlclf.display import Block, Table, fixed
 from sqlclf.engines.base import columns_of
 from sqlclf.features.columns import Feature
-from sqlclf.features.dataset import Dataset, Moments, chunks
+from sqlclf.features.dataset import Dataset, chunks
 from sqlclf.features.information import Weights
+from sqlclf.features.moments import Moments
 from sqlclf.fitted import Fitted
 from sqlclf.render import Sql
 

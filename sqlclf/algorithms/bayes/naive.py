@@ -63,7 +63,7 @@ class NaiveBayes(TakesText, Generative):
         edges = {id: [cut.edge for cut in found] for id, found in cuts.items() if found}
         weights: dict[int, Any] = {id: [{} for _ in range(len(found) + 1)] for id, found in edges.items()}
         for some in chunks([feature for feature in data.features if feature.id in edges], MOST_GROUPING_SETS):
-            for (label, id, _, bin), (_, weight) in data.sums("nb/bins", some, keys=3, edges=edges).items():
+            for (label, id, _, bin), (_, weight) in data.sums("nb/bins", some, keys=3, exact=True, edges=edges).items():
                 y, factor = data.class_of[label]
                 if bin is not None:
                     weights[id][int(bin)][y] = weight * factor

@@ -30,6 +30,7 @@ class Loss:
     kind: str  # softmax, logistic or hinge
     targets: list[int]  # the class of each output
     penalty: float  # for the mean loss
+    sampled: "Loss | None" = None  # over a sample of these rows, on which to measure the curvature
 
     def values(self, point: np.ndarray, rows: Sql | None = None) -> dict[str, Any]:
         """For linear/losses.sql."""
@@ -39,9 +40,7 @@ class Loss:
 
     def over(self, rows: Sql, penalty: float) -> "Loss":
         """The loss over all the rows, of which this one's are a sample. The curvature is still measured on those."""
-        whole = replace(self, rows=rows, penalty=penalty)
-        whole.__dict__["_sample"] = self._sample
-        return whole
+        return replace(self, rows=rows, penalty=penalty, sampled=self)
 
     @cached_property
     def _penalties(self) -> np.ndarray:
@@ -86,7 +85,7 @@ class Loss:
         return rows, engine.stage(sql.render("linear/entries", rows=rows, words=self.words, design=self.design))
 
     def curvature(self, point: np.ndarray) -> Solve:
-        (pairs, dense, size), (rows, entries) = self._plan, self._sample
+        (pairs, dense, size), (rows, entries) = self._plan, (self.sampled or self)._sample
         outputs, width = len(self.targets), self.design.width
         found = self.data.engine.rows(
             "linear/curvature", entries=entries, dense=dense, pairs=pairs, **self.values(point, rows)

@@ -15,9 +15,9 @@ from sqlclf.algorithms.settings import POSITIVE, choice, setting, whole
 from sqlclf.display import Block, Lines, Table
 from sqlclf.engines.row_table import RowTable
 from sqlclf.errors import DataError
-from sqlclf.features.columns import Feature, Shift, Value
+from sqlclf.features.columns import Feature, Value
 from sqlclf.features.dataset import DRAWS, Dataset
-from sqlclf.features.design import fit_scales
+from sqlclf.features.design import Scale, fit_scales
 from sqlclf.features.information import category_weights, information
 from sqlclf.fitted import Fitted
 from sqlclf.render import Sql
@@ -39,16 +39,13 @@ class Axis(NamedTuple):
     mean: float  # stands in for a missing value
 
     @property
-    def shift(self) -> Shift:
-        return Shift.around(self.origin, self.span)
-
-    @property
-    def factor(self) -> float:
-        return 1 / (self.span * self.shift.unit)
+    def scale(self) -> Scale:
+        return Scale(self.feature, self.origin, self.span)
 
     @property
     def filler(self) -> float:
-        return (self.mean * self.shift.unit - self.shift.centre) * self.factor
+        shift = self.scale.shift
+        return (self.mean * shift.unit - shift.centre) * self.scale.factor
 
 
 @dataclass(frozen=True)

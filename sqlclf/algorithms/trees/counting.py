@@ -1,10 +1,10 @@
 """Makes the histograms from which splits are chosen."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from sqlclf.algorithms.trees.layout import FEWEST_BITS, MOST_EXACT_ROWS, Layout
+from sqlclf.algorithms.trees.layout import FEWEST_BITS, Layout
 from sqlclf.algorithms.trees.nodes import Node
 from sqlclf.errors import DataError
 from sqlclf.features.dataset import Dataset, chunks
@@ -26,6 +26,7 @@ class Histogram(NamedTuple):
     dropped: Sequence[int]  # for each feature, the low bits of its bins that were merged
     cells: int
     has_missing: bool
+    spans: Mapping[int, float]  # for each feature, about how many of its finest bins a node's rows cover
 
 
 class Counter:
@@ -51,9 +52,11 @@ class Counter:
         self.weighted = self.fractions = True
         return self.engine.sql.format("(SELECT *, {0} AS fraction" + weight + " FROM {1})", 1.0, work)
 
-    def count(self, work: Sql, counted: int, nodes: int, rows: float, drawn: Drawn | None = None) -> Histogram:
-        """Of the first `counted` of so many nodes, which have so many rows; with `drawn`, only each node's features."""
-        dropped, engine, width = self._dropped_bits(nodes), self.engine, len(self.layout.slots)
+    def count(
+        self, work: Sql, counted: int, rows: float, dropped: Sequence[int], drawn: Drawn | None = None
+    ) -> Histogram:
+        """Of the first `counted` nodes, which have so many rows; with `drawn`, only each node's features."""
+        engine, width = self.engine, len(self.layout.slots)
         values = {"work": work, "counted": counted, "classes": len(self.data.classes)}
         values |= {"weighted": self.weighted, "fractions": self.fractions}
         if not self.layout.packed:
@@ -70,21 +73,36 @@ class Counter:
             by_scan=not engine.has_slow_queries and len(scans) <= MOST_SCANS and rows >= ROWS_FOR_SCANS,
             **values,
         )
-        table = engine.stage(query) if self.judge is engine else self.judge.receive(engine.to_arrow(query).to_reader())
+        if self.judge is not engine:
+            return self._histogram(self.judge.receive(engine.to_arrow(query).to_reader()), dropped)
+        with engine.embedded.with_dense_groups():
+            table = engine.stage(query)
         return self._histogram(table, dropped)
 
     def _histogram(self, table: Sql, dropped: Sequence[int]) -> Histogram:
-        cells, filled = self.judge.fetch(self.judge.sql.format("SELECT count(*), count(x) FROM {}", table))[0]
-        return Histogram(table, dropped, cells, filled < cells)
+        if not any(slot.first > 1 for slot in self.layout.slots):  # no bins can merge, so no spans are needed
+            cells, filled = self.judge.fetch(self.judge.sql.format("SELECT count(*), count(x) FROM {}", table))[0]
+            return Histogram(table, dropped, cells, filled < cells, {})
+        found = self.judge.rows("trees/extent", histogram=table)
+        spans = {feature: round(bins, 6) * 2 ** dropped[feature] for feature, _, _, bins in found}
+        return Histogram(table, dropped, sum(row[1] for row in found), any(row[2] for row in found), spans)
 
-    def _dropped_bits(self, nodes: int) -> list[int]:
+    def bits_to_drop(self, nodes: int, parents: Histogram | None = None, subtracts: bool = False) -> list[int]:
+        """For each feature, so that a node fills about its share of the cells. Narrow nodes keep fine bins."""
         cells = max(FEWEST_CELLS, self.data.count // ROWS_PER_CELL)
-        bits = max(FEWEST_BITS, (cells // max(1, nodes)).bit_length() - 1)
-        return self.layout.dropped_bits(bits if self.data.count > MOST_EXACT_ROWS else 64)
+        bins = max(2**FEWEST_BITS, cells // max(1, nodes))
+        wanted = []
+        for slot in self.layout.slots:
+            span = (parents.spans if parents else {}).get(slot.position, 2**slot.bits)
+            wanted.append(min(max(0, round(math.log2(span / bins))), slot.first.bit_length() - 1))
+        # Finer bins than the parents' rule subtraction out, so wait until some feature needs them badly.
+        if parents and subtracts and all(old - new < 2 for old, new in zip(parents.dropped, wanted)):
+            return list(map(max, parents.dropped, wanted))
+        return wanted
 
-    def can_subtract(self, parents: Histogram, nodes: int, rows: float) -> bool:
+    def can_subtract(self, parents: Histogram, dropped: Sequence[int], rows: float) -> bool:
         """It pays where the rows have far more values than the parents have cells, whose bins must be as fine."""
-        as_fine = all(new >= old for new, old in zip(self._dropped_bits(nodes), parents.dropped))
+        as_fine = all(new >= old for new, old in zip(dropped, parents.dropped))
         pays = rows * len(self.layout.slots) > 4 * parents.cells + QUERY_COST
         return pays and as_fine and not self.fractions
 

@@ -15,11 +15,11 @@ class FeatureDraws:
     def __init__(self, features: int, count: int, seeds: Sequence[int]) -> None:
         self.positions, self.count = range(features), count
         self.generators = [random.Random(seed) for seed in seeds]
-        self.of_roots = [generator.sample(self.positions, count) for generator in self.generators]
+        self.of_roots: Drawn = [generator.sample(self.positions, count) for generator in self.generators]
         self.tried: dict[Node, tuple[random.Random, list[int]]] = {}  # by the nodes of the current level
 
     def plant(self, roots: Sequence[Node]) -> None:
-        self.tried = dict(zip(roots, zip(self.generators, self.of_roots)))
+        self.tried = dict(zip(roots, zip(self.generators, map(list, self.of_roots))))
 
     def has_more(self, node: Node) -> bool:
         return len(self.tried[node][1]) < min(len(self.positions), self.count * MOST_DRAWS)

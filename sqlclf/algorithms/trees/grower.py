@@ -66,6 +66,7 @@ class Level:
     nodes: list[Node]
     open: set[Node]  # those that may split; the rest are here only to be subtracted
     counted: int
+    dropped: Sequence[int]  # as in its Histogram
     heirs: dict[Node, Node] = field(default_factory=dict)  # the uncounted child of a node of the level above
 
     @property
@@ -83,13 +84,14 @@ class Grower:
     def grow(self, work: Sql, trees: int = 1) -> list[Node]:
         """From a scratch table of prepared rows whose `node` is their tree. The table is used up."""
         counter, draws = self.counter, self.draws
-        histogram = counter.count(work, trees, trees, counter.data.count * trees, draws.of_roots if draws else None)
+        drawn = draws.of_roots if draws else None
+        histogram = counter.count(work, trees, counter.data.count * trees, counter.bits_to_drop(trees), drawn)
         self.root_histogram, roots = histogram, counter.read_roots(histogram, trees)
         self.root = max(roots, key=lambda root: root.rows)
         if draws:
             draws.plant(roots)
         rows = counter.with_fractions(work) if self.rule.spreads_missing and histogram.has_missing else work
-        level = Level(roots, set(filter(self._may_split, roots)), trees)
+        level = Level(roots, set(filter(self._may_split, roots)), trees, histogram.dropped)
         while level.open:
             splits = self._split(histogram, level)
             unlucky = [node for node in level.nodes if node not in splits and node in level.open]
@@ -101,7 +103,7 @@ class Grower:
             self.engine.discard(work)
             work, parents = rows, histogram
             drawn = draws.next(list(splits), following.nodes) if draws else None
-            histogram = counter.count(work, following.counted, len(following.open), following.counted_rows, drawn)
+            histogram = counter.count(work, following.counted, following.counted_rows, following.dropped, drawn)
             if following.heirs:
                 histogram = self._subtract(histogram, parents, level, following)
             if parents is not self.root_histogram:
@@ -196,8 +198,9 @@ class Grower:
     def _next_level(self, parents: Sequence[Node], again: Sequence[Node], histogram: Histogram) -> Level:
         children = [child for parent in parents for child in parent.children]
         open = {*filter(self._may_split, children), *again}
-        if self.draws or not self.counter.can_subtract(histogram, len(open), sum(child.rows for child in children)):
-            return Level([*again, *filter(open.__contains__, children)], open, len(open))
+        dropped = self.counter.bits_to_drop(len(open), histogram, subtracts=not self.draws)
+        if self.draws or not self.counter.can_subtract(histogram, dropped, sum(child.rows for child in children)):
+            return Level([*again, *filter(open.__contains__, children)], open, len(open), dropped)
         counted, heirs = [], {}
         for parent in parents:
             largest = max(parent.children, key=lambda child: child.rows)
@@ -206,7 +209,7 @@ class Grower:
                 counted += [child for child in parent.children if child is not largest]
             else:
                 counted += [child for child in parent.children if child in open]
-        return Level([*counted, *heirs.values()], open, len(counted), heirs)
+        return Level([*counted, *heirs.values()], open, len(counted), dropped, heirs)
 
     def _route(self, work: Sql, level: Level, splits: dict[Node, Split], following: Level) -> Sql:
         number: dict[Node | None, int] = {node: at for at, node in enumerate(following.nodes)}

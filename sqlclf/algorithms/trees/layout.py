@@ -87,10 +87,6 @@ class Layout:
     def no_threshold(self) -> float:
         return 2**31 - 1 if self.packed else NO_THRESHOLD
 
-    def dropped_bits(self, bits: int) -> list[int]:
-        """How many low bits each feature loses so that no numeric one has more than these."""
-        return [min(max(0, slot.bits - bits), slot.first.bit_length() - 1) for slot in self.slots]
-
     def scans(self, by_node: Iterable[Sequence[int]], dropped: Sequence[int]) -> list[Scan]:
         """One for each list of positions, which names a feature for each node or one for all."""
         places = [(s.column, s.offset + drop, 2 ** (s.bits - drop) - 1) for s, drop in zip(self.slots, dropped)]
@@ -114,20 +110,21 @@ class Layout:
 def lay_out(data: Dataset, max_bins: int, always_bin: bool = False) -> Layout:
     numeric = data.of_kind("numeric")
     features = [*numeric, *data.of_kind("categorical")]
-    if data.count <= MOST_EXACT_ROWS and not always_bin:
+    is_large = data.count > MOST_EXACT_ROWS
+    if not is_large and not always_bin:
         return Layout(
             [Slot(at, f, data.categories.get(f.id), 0, offset=at) for at, f in enumerate(features)], packed=False
         )
-    bins = _room(max_bins) if data.count > MOST_EXACT_ROWS else max_bins
+    bins = max_bins + 1 - _first_bin(max_bins)
     sample = min(SAMPLE_ROWS, max(FEWEST_SAMPLE_ROWS, SAMPLE_VALUES // max(1, len(numeric))))
     cuts = equal_frequency(data, numeric, min(bins, MOST_SEARCHED_BINS), sample)
     slots, column, offset = [], 0, 0
     for position, feature in enumerate(features):
         categories = data.categories.get(feature.id)
-        may_merge = categories is None and data.count > MOST_EXACT_ROWS
-        curve = _fit_curve(cuts[feature.id], bins) if may_merge else None
+        is_continuous = len(cuts.get(feature.id, ())) > (FEW_VALUES if is_large else 0.9 * MOST_SEARCHED_BINS)
+        curve = _fit_curve(cuts[feature.id], bins) if is_continuous else None
         edges = curve.edges() if curve else [cut.edge for cut in cuts.get(feature.id, [])]
-        first = _first_bin(len(edges) + 1) if may_merge else 1
+        first = _first_bin(len(edges) + 1) if categories is None and (is_large or is_continuous) else 1
         bits = (first + len(edges) if categories is None else max(1, len(categories))).bit_length()
         if offset + bits > WORD_BITS:
             column, offset = column + 1, 0
@@ -140,15 +137,8 @@ def _first_bin(bins: int) -> int:
     return 2 ** max(0, bins.bit_length() - FEWEST_BITS)
 
 
-def _room(bins: int) -> int:
-    """So many bins, less those below the first."""
-    return bins + 1 - _first_bin(bins)
-
-
 def _fit_curve(cuts: Sequence[Cut], bins: int) -> Curve | None:
     """A curve, if one is nowhere much coarser than bins of equal frequency. Spiked and lumpy columns fail the test."""
-    if len(cuts) <= FEW_VALUES:
-        return None
     low, centre, high = (min(cuts, key=lambda cut: abs(cut.share - share)).edge for share in (0.25, 0.5, 0.75))
     if not 1e-30 < high - low < 1e30:
         return None

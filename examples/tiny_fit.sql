@@ -5,7 +5,7 @@ SELECT 0, label, sign, count(*), sum(w)
 FROM (
     SELECT sqlclf_label AS label
       , 1.0e0 AS w, 1 AS sign
-    FROM (SELECT *, trim(BOTH ' ' FROM CAST("churn" AS TEXT)) AS "sqlclf_label"
+    FROM (SELECT *, trim(BOTH ' ' FROM CAST("churn" AS TEXT) COLLATE "C") AS "sqlclf_label"
         FROM (SELECT "plan", "visits", "churn"
             FROM "customers" AS sqlclf_input) AS sqlclf_input) AS source
 ) AS labelled
@@ -15,9 +15,9 @@ LIMIT 3006;
 -- features/profile
 WITH sample AS (
     SELECT * FROM (SELECT sqlclf_label AS label, CAST(enum_code(TRY_CAST(sqlclf_label AS ENUM('no', 'yes'))) AS INTEGER) AS y, 1.0e0 AS w
-          , CAST("plan" AS TEXT) AS f0  -- plan
+          , CAST("plan" AS TEXT) COLLATE "C" AS f0  -- plan
           , CAST("visits" AS DOUBLE) AS f1  -- visits
-        FROM (SELECT *, trim(BOTH ' ' FROM CAST("churn" AS TEXT)) AS "sqlclf_label"
+        FROM (SELECT *, trim(BOTH ' ' FROM CAST("churn" AS TEXT) COLLATE "C") AS "sqlclf_label"
             FROM (SELECT "plan", "visits", "churn"
                 FROM "customers" AS sqlclf_input) AS sqlclf_input) AS source) AS examples LIMIT 4000
 )
@@ -35,7 +35,7 @@ SELECT feature, sum(n), sum(CASE WHEN "value" <> '' THEN n ELSE 0 END), count(CA
   , sum(CASE WHEN regexp_matches("value", '^-?(0|[1-9][0-9]*)([.][0-9]+)?$') THEN n ELSE 0 END)
   , sum(CASE WHEN length("value") - length(replace("value", ' ', '')) >= 5 THEN n ELSE 0 END)
 FROM (
-    SELECT feature, trim(BOTH ' ' FROM CAST("cell" AS TEXT)) AS "value", count(*) AS n
+    SELECT feature, trim(BOTH ' ' FROM CAST("cell" AS TEXT) COLLATE "C") AS "value", count(*) AS n
     FROM (SELECT unnest(ARRAY[0]) AS feature, unnest(ARRAY[f0]) AS cell FROM sample) AS cells
     GROUP BY 1, 2
 ) AS distinct_values
@@ -48,8 +48,8 @@ SELECT 0, label
   , coalesce(CAST(NULL AS DOUBLE))
   , count(*), count(*)
 FROM (SELECT sqlclf_label AS label, 1.0e0 AS w
-      , CAST("plan" AS TEXT) AS f0  -- plan
-    FROM (SELECT *, trim(BOTH ' ' FROM CAST("churn" AS TEXT)) AS "sqlclf_label"
+      , CAST("plan" AS TEXT) COLLATE "C" AS f0  -- plan
+    FROM (SELECT *, trim(BOTH ' ' FROM CAST("churn" AS TEXT) COLLATE "C") AS "sqlclf_label"
         FROM (SELECT "plan", "visits", "churn"
             FROM "customers" AS sqlclf_input) AS sqlclf_input) AS source) AS examples
 GROUP BY GROUPING SETS ((label, f0))
@@ -63,7 +63,7 @@ FROM (
       , (f1 - 7.0e0) AS z1
     FROM (SELECT sqlclf_label AS label, 1.0e0 AS w
           , CAST("visits" AS DOUBLE) AS f1  -- visits
-        FROM (SELECT *, trim(BOTH ' ' FROM CAST("churn" AS TEXT)) AS "sqlclf_label"
+        FROM (SELECT *, trim(BOTH ' ' FROM CAST("churn" AS TEXT) COLLATE "C") AS "sqlclf_label"
             FROM (SELECT "plan", "visits", "churn"
                 FROM "customers" AS sqlclf_input) AS sqlclf_input) AS source) AS examples
 ) AS centred
@@ -100,7 +100,7 @@ WITH input AS (
     )
 ), features AS (
     SELECT sqlclf_row
-      , trim(BOTH ' ' FROM CAST("plan" AS TEXT)) AS f0  -- plan
+      , trim(BOTH ' ' FROM CAST("plan" AS TEXT) COLLATE "C") AS f0  -- plan
       , CASE WHEN isfinite(CAST("visits" AS DOUBLE) * 1.498077612385263e+207) THEN CAST("visits" AS DOUBLE) END AS f1  -- visits
     FROM input AS source
 ), scores AS (

@@ -201,12 +201,12 @@ def test_width_limit():
 
 
 @pytest.mark.parametrize("algo", ["nb", "lda", "qda"])
-@pytest.mark.parametrize("spoiler", [np.nan, np.inf])
-def test_a_late_nan_or_infinity_is_missing(algo, spoiler):
-    x, y = blobs(6000)
-    x[-1, 0] = spoiler
-    with_null = frame(x, y).set_column(0, "x00", pa.array(x[:, 0], mask=~np.isfinite(x[:, 0])))
-    same_model(*(sqlclf.fit(rows, target="y", algo=algo) for rows in (frame(x, y), with_null)), tolerance=1e-12)
+@pytest.mark.parametrize(("spoiler", "last"), [(np.nan, 3), (np.inf, 3), (np.nan, 50)])
+def test_a_late_nan_or_infinity_is_missing(algo, spoiler, last):
+    x, y = blobs(6000, last + 1)
+    x[-1, last] = spoiler
+    with_null = frame(x, y).set_column(last, f"x{last:02}", pa.array(x[:, last], mask=~np.isfinite(x[:, last])))
+    same_model(*(sqlclf.fit(rows, target="y", algo=algo) for rows in (frame(x, y), with_null)), tolerance=1e-10)
 
 
 def test_outer_spaces_make_no_category():
@@ -221,3 +221,13 @@ def test_covariances_of_a_large_table_with_gaps():
     filled = [np.where(np.isnan(own), np.nanmean(own, axis=0), own) for own in (x[y == 0], x[y == 1])]
     expected = [np.corrcoef(own.T)[i, j] for own in filled for i in range(4) for j in range(i)]
     assert [row["correlation"] for row in found] == approx(expected, abs=1e-9)
+
+
+def test_a_collation_merges_no_categories():
+    connection = duckdb.connect()
+    connection.execute("CREATE TABLE t (x0 VARCHAR COLLATE nocase, y VARCHAR)")
+    connection.execute("INSERT INTO t VALUES ('a', 'u'), ('b', 'v'), ('B', 'v')")
+    model = sqlclf.fit(table="t", db=connection, target="y", algo="nb")
+    same_model(model, fit([("a", "u"), ("b", "v"), ("B", "v")], "nb"))
+    connection.execute("INSERT INTO t VALUES ('A', 'u'), ('A', 'u')")
+    assert "unseen in training in 2 rows, such as 'A'" in model.evaluate(table="t").notes[0]

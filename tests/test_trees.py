@@ -197,7 +197,7 @@ def test_regression_matches_scikit_learn(settings):
 
 
 @pytest.mark.parametrize("algo", ["tree", "id3", "c45"])
-@pytest.mark.parametrize("nested_tests", [0, 6])
+@pytest.mark.parametrize("nested_tests", [0, 3])
 def test_the_fast_form_equals_the_readable_one(algo, nested_tests, warehouse, monkeypatch):
     model, rows = sqlclf.fit(awkward(), target="select", key="key", algo=algo, max_depth=4), awkward(60, seed=2)
     warehouse.load("walkers", rows)
@@ -243,6 +243,13 @@ def test_a_winding_boundary_keeps_fine_bins_in_deep_levels(algo, settings):
     model = sqlclf.fit(frame(x[20_000:], y[20_000:]), target="y", algo=algo, **settings)
     exact = DecisionTreeClassifier(min_samples_leaf=12, random_state=0).fit(x[20_000:], y[20_000:])
     assert model.evaluate(frame(x[:20_000], y[:20_000])).accuracy > exact.score(x[:20_000], y[:20_000]) - 0.01
+
+
+def test_heavy_weights_keep_the_least_leaf():
+    a, b = np.repeat(np.arange(20.0), 20), np.tile([0.0, 1.0], 200)
+    rows = pa.table({"a": a, "b": b, "y": (a >= 10) ^ (b > 0), "w": np.full(400, 1e12)})
+    model = sqlclf.fit(rows, target="y", weight="w", prune="none", min_samples_leaf=50)
+    assert min(node.rows for node in model.fitted.parameters["nodes"]) >= 50
 
 
 def test_subtraction_on_a_small_table_finds_scikit_learns_tree():

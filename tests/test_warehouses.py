@@ -82,6 +82,19 @@ def test_a_filter_on_a_postgres_view_reaches_the_index(postgres, algo, keep):
     same_scores(model.predict(rows).to_arrow().to_pylist(), postgres.run("SELECT * FROM indexed_scores"))
 
 
+def test_a_wide_forest_in_postgres(postgres):
+    rows = frame(*blobs(60, 600)).append_column("key", [range(60)])
+    postgres.load("wide_forest", rows)
+    options = {"target": "y", "key": "key", "algo": "forest", "n_estimators": 10, "max_depth": 1, "max_features": None}
+    same_model(sqlclf.fit(table="wide_forest", db=postgres.db, **options), sqlclf.fit(rows, **options))
+
+
+def test_a_postgres_type_without_equality_is_a_category(postgres):
+    postgres.run("CREATE TABLE spots AS SELECT point(n % 2, 0) AS spot, n % 2 AS y FROM generate_series(1, 8) AS n")
+    model = sqlclf.fit(table="spots", db=postgres.db, target="y", algo="nb")
+    assert model.evaluate(table="spots").accuracy == 1
+
+
 def test_knn_rows_leave_a_server_only_when_allowed(server, cli):
     pq.write_table(ROWS, "rows.parquet")
     knn = ("fit", "--db", server.db, "--table", "small", "--target", "y", "--algo", "knn", "--model", "near")

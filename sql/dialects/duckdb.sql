@@ -30,12 +30,13 @@ CASE WHEN isfinite({{ x }}
 {%- endif %}
 {%- endmacro %}
 
-{# With a list in place of brackets. Those would become a join over all the rows, even inside a CASE. #}
+{# A long IN (…) would become a join over all the rows, even inside a CASE. IN […] does not. #}
 {% macro among(x, values) %}{{ x }} IN {% if values | length > 4 %}[{{ values }}]{% else %}({{ values }}){% endif %}{% endmacro %}
 
 {# A cast to ENUM is a hash look-up that, unlike a join, keeps the rows in order. #}
 {% macro text_code(x, values) %}CAST(enum_code(TRY_CAST({{ x }} AS ENUM({{ values }}))) AS INTEGER){% endmacro %}
 
+{% macro spelled(x) %}{{ to_text(x) }} COLLATE "C"{% endmacro %}
 {% macro seconds(time) %}epoch({{ time }}){% endmacro %}
 {% macro matches(x, pattern) %}regexp_matches({{ x }}, {{ pattern }}){% endmacro %}
 {% macro text_hash(x) %}CAST('0x' || substr(md5({{ x }}), 1, 15) AS BIGINT){% endmacro %}

@@ -53,7 +53,9 @@ CASE WHEN {{ x }} > {{ edges[half] }} THEN {{ bin_of(x, edges[half + 1:], first 
 
 {# ---- Text ---- #}
 
-{% macro trimmed(x) %}trim(BOTH ' ' FROM {{ to_text(x) }}){% endmacro %}
+{# A column as text that is equal only where it is spelled alike. #}
+{% macro spelled(x) %}{{ to_text(x) }}{% endmacro %}
+{% macro trimmed(x) %}trim(BOTH ' ' FROM {{ spelled(x) }}){% endmacro %}
 {# Some engines write a final sigma where others do not. #}
 {% macro lower_case(text) %}replace(lower({{ text }}), 'ς', 'σ'){% endmacro %}
 {# In a select list: one row for each match of a pattern, or for each piece between spaces. #}

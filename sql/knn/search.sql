@@ -1,13 +1,14 @@
 {# Steps of a WITH clause that find each row's voters exactly, visiting only the cells that could hold one.
    Takes: space, levels, tests (the depths at which boxes are tested; none to measure every pair), rows (the model's),
    home (the levels above its cell from which a row's first bound is taken),
-   scouts (the shares of its bound within which a row first looks for a tighter one), k, everyone, weights, bandwidth.
+   scouted (the share of that bound within which it looks for a tighter one, or none), k, everyone, weights, bandwidth.
    The last step, `votes`: row_key, y, n, distance, vote. #}
 {% from "knn/space.sql" import coordinates, distance, is_within, locate, norm, to_box, to_row %}
 {% set axes = range(space.width) %}
 {% set point = aliases("q", space.width) %}
 {% set tie = 1.000000001 %}
-{# The k-th nearest of some points is no nearer than the k-th nearest of all. #}
+{# The k-th nearest of some points is no nearer than the k-th nearest of all. Fewer than k bound nothing, unless they
+   are all that the model has; a row's own cell always has k. #}
 {% macro kth(measured) %}
     {# rank, not row_number: DuckDB turns that into heaps, which cannot spill. #}
     SELECT row_key, max(d) * {{ tie * tie }} AS bound
@@ -41,7 +42,7 @@ WITH model AS (
 ), {{ keyed(space.features) }}, located0 AS (
 {{ coordinates(space, "distinct_rows" | safe, "row_key" | safe, "q", -2) }})
 {{- locate(space, levels, "row_key" | safe, "q") }}
-, bounded0 AS (
+, bounded AS (
     SELECT located.row_key, {{ point }}, {{ norm(space, "q") }} AS q_norm, bound
     FROM located JOIN (
     {% set own_cell %}(
@@ -62,15 +63,14 @@ WITH model AS (
     {% endif %}
     GROUP BY 1
 {% endfor %}
-{% for share in scouts %}
-{% set last = alias("bounded", loop.index0) %}
-), bounded{{ loop.index }} AS (
+{% if scouted %}
+), tightened AS (
     SELECT loose.row_key, {{ point }}, q_norm, least(loose.bound, tight.bound) AS bound
-    FROM {{ last }} AS loose LEFT JOIN (
-{{ kth("(%s)" | safe % search(last, share)) }}) AS tight ON tight.row_key = loose.row_key
-{% endfor %}
+    FROM bounded AS loose LEFT JOIN (
+{{ kth("(%s)" | safe % search("bounded" | safe, scouted)) }}) AS tight ON tight.row_key = loose.row_key
+{% endif %}
 ), candidates AS (
-{{ search(alias("bounded", scouts | length), 1) }}
+{{ search(("tightened" if scouted else "bounded") | safe, 1) }}
 ), reach AS (
     -- The nearest distance, and the k-th when each point counts for its n rows.
     SELECT row_key, min(d) AS nearest, max(CASE WHEN through - n < {{ k }} THEN d END) * {{ tie }} AS kth

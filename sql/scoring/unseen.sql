@@ -2,10 +2,10 @@
    Returns for each feature: the rows that have one, and an example. #}
 SELECT 0
 {% for f in features %}
-    , sum(CASE WHEN u{{ f.id }} IS NOT NULL THEN sqlclf_rows END), min(u{{ f.id }})
+    , sum(CASE WHEN u{{ f.id }} IS NOT NULL THEN sqlclf_cell_rows END), min(u{{ f.id }})
 {% endfor %}
 FROM (
-    SELECT sqlclf_rows
+    SELECT sqlclf_cell_rows
     {% for f in features %}
         , CASE WHEN c{{ f.id }} IS NULL{% if f.reading == "text" %} AND {{ f.alias }} <> ''{% endif %} THEN {{ f.alias }} END AS u{{ f.id }}
     {% endfor %}

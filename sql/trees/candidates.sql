@@ -65,7 +65,9 @@ WITH sums AS (
     {{ fence() }}
 ), totals AS (
     {% set divided = aliases("d", count) %}
-    SELECT *, {{ 0.0 if regress else disorder(divided, "nullif(%s, 0)" | safe % sum_of(divided), criterion) }} AS disorder
+    SELECT node, feature, distinct_values, weight, nd, nm, {{ divided }}{% if learns %}, {{ aliases("m", count) }}{% endif %}
+
+        , {{ 0.0 if regress else disorder(divided, "nullif(%s, 0)" | safe % sum_of(divided), criterion) }} AS disorder
         , {{ weight_of(divided, criterion) }} AS wd{% if learns %}, {{ weight_of(aliases("m", count), criterion) }} AS wm{% endif %}
 
         , {% if rule.gain_ratio %}greatest({{ min_leaf }}, least(25, nd / {{ 10.0 * count }})){% else %}{{ min_leaf }}{% endif %} - {{ 1e-6 }} AS least_rows
@@ -114,7 +116,7 @@ WITH sums AS (
     {{ fence() }}
 ), gains AS (
     -- Each later cut loses a trifle, so that between gains which differ only by rounding the lowest cut wins.
-    SELECT *, gain - {{ 1e-12 }} * (ordering * distinct_values + step) * {% if regress %}(abs(gain) + {{ 1e-200 }}){% else %}weight{% endif %} AS standing
+    SELECT *, CASE WHEN gain < 0 THEN {{ -1e300 }} ELSE gain - {{ 1e-12 }} * (ordering * distinct_values + step) * {% if regress %}(abs(gain) + {{ 1e-200 }}){% else %}weight{% endif %} END AS standing
     FROM (SELECT *, greatest(gain_right, gain_left) AS gain FROM either {{ fence() }}) AS better
     {{ fence() }}
 ), by_feature AS (

@@ -1,7 +1,8 @@
 {# The statistics of every bin of every feature, for all of a level's nodes at once.
    Takes: work (prepared rows), layout, counted (nodes below this number), classes (0 for a numeric target), weighted,
    fractions (whether rows are split), scans (each a value to count: see `Scan` in algorithms/trees/layout.py),
-   lists (what the scans look up by node), features (in a forest, the feature of each node's each scan),
+   lists (what the scans look up by node; none if too many for one row),
+   features (in a forest, the feature of each node's each scan),
    by_scan (group once for each scan, rather than once for all).
    Returns: node, feature, x (NULL if missing), n, and s<class>; for a numeric target s0, s1, s2: weight, sum, squares. #}
 {% from "trees/macros.sql" import value_of %}
@@ -23,7 +24,7 @@
 WITH keyed AS (
     SELECT {{ carried }}
     {% for scan in scans %}
-        , {{ small("(place * %d | %s)" | safe % (scan.bins, value_of(layout, scan)), counted * labels * scan.bins) }} AS cell{{ loop.index0 }}
+        , {{ small("(place * %d | %s)" | safe % (scan.bins, value_of(layout, scan, lists)), counted * labels * scan.bins) }} AS cell{{ loop.index0 }}
     {% endfor %}
     FROM {{ rows }} AS placed
     {{ fence() }}
@@ -37,7 +38,7 @@ WITH keyed AS (
     ) AS grouped
 {% else %}
 {% set bins, keys = scans | map(attribute="bins") | max, [] %}
-{% for scan in scans %}{% set _ = keys.append("(place * %d | %s) * %d + %d" | safe % (bins, value_of(layout, scan), count, loop.index0)) %}{% endfor %}
+{% for scan in scans %}{% set _ = keys.append("(place * %d | %s) * %d + %d" | safe % (bins, value_of(layout, scan, lists), count, loop.index0)) %}{% endfor %}
 WITH cells AS (
     SELECT {{ to_int("cell %% %d" | safe % count) }} AS scan, {{ bins }} AS bins, {{ quotient("cell" | safe, count) }} AS cell, {{ sums }}
     FROM (SELECT {{ carried }}, {{ unpivot(cell=keys) }} FROM {{ rows }} AS placed) AS keyed

@@ -2,9 +2,12 @@
 
 {% macro columns(layout) %}{% for at in range(layout.width) %}, v{{ at }}{% endfor %}{% endmacro %}
 
-{# The value in a prepared row that a Scan reads, once the row has looked up the Scan's lists. #}
-{% macro value_of(layout, scan) %}
-{%- macro part(kind, value) %}{% if scan.name ~ kind in scan.lists %}{{ (scan.name ~ kind) | safe }}{% else %}{{ value }}{% endif %}{% endmacro %}
+{# The value in a prepared row that a Scan reads, from a row that has looked up the Scan's lists or else has its node. #}
+{% macro value_of(layout, scan, is_looked_up=true) %}
+{%- macro part(kind, value) %}
+    {%- set listed = scan.lists.get(scan.name ~ kind) %}
+    {%- if not listed %}{{ value }}{% elif is_looked_up %}{{ (scan.name ~ kind) | safe }}{% else %}{{ pick(listed[0], "node" | safe, listed[1]) }}{% endif %}
+{%- endmacro %}
 {%- set column %}{% if scan.name ~ "column" in scan.lists %}{{ element(array(aliases("v", layout.width)), part("column", 0)) }}{% else %}v{{ scan.column }}{% endif %}{% endset %}
 {%- if layout.packed %}({{ shift_right(column, part("offset", scan.offset)) }} & {{ part("mask", scan.mask) }})
 {%- else %}{{ element(column, part("offset", scan.offset)) }}{% endif %}

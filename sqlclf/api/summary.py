@@ -10,6 +10,7 @@ from sqlclf.evaluation.metrics import HEADLINE_METRICS
 from sqlclf.fitted import Fitted
 
 MOST_NAMES, STRONGEST = 12, 8
+INNER_FACTS = ("source", "na", "mark", "gaps", "exhaustive")
 
 
 def default_name(fitted: Fitted) -> str:
@@ -61,7 +62,7 @@ def of_fit(fitted: Fitted) -> list[Block]:
 
 
 def as_dict(fitted: Fitted) -> dict[str, Any]:
-    facts = {name: value for name, value in fitted.facts.items() if name not in ("source", "na", "mark", "gaps")}
+    facts = {name: value for name, value in fitted.facts.items() if name not in INNER_FACTS}
     return {
         "model": fitted.name,
         "version": fitted.version,

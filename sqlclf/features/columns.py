@@ -127,7 +127,7 @@ def read(
 def read_roughly(sql: Dialect, column: str, reading: str, type: str) -> Sql:
     """Faster than `read`, for a query that mends or notices what is left in: outer spaces, NaN and infinities."""
     if reading == "text":
-        return sql.to_text(sql.identifier(column))
+        return sql.spelled(sql.identifier(column))
     if reading == "number" and type != "BOOLEAN":
         return sql.identifier(column) if type == "DOUBLE" else sql.to_double(sql.identifier(column))
     return read(sql, column, reading, type)

@@ -82,10 +82,13 @@ def _products(data: Dataset, features: Sequence[Feature], gappy: Sequence[int]) 
     summed = [*range(1 + width), *range(1 + width + grouped, size)]
     groups: dict[Any, np.ndarray] = defaultdict(lambda: np.zeros((size, size)))
     present = np.zeros((len(data.classes), width))
-    for at, some in enumerate(chunks([(i, j) for i in summed for j in summed if j <= i], MOST_AGGREGATES)):
-        values = {"pairs": some, "gappy": gappy, "grouped": grouped, "counted": [] if at else features}
+    pairs = [(i, j) for i in summed for j in summed if j <= i]
+    exact = len(pairs) > MOST_AGGREGATES  # the first query counts features that only a later one sums
+    for at, some in enumerate(chunks(pairs, MOST_AGGREGATES)):
+        values: dict[str, Any] = {"pairs": some, "gappy": gappy, "grouped": grouped, "counted": [] if at else features}
+        found = data.sums("gaussian/products", features, grouped, exact, shifts=data.shifts, **values)
         rows, columns = zip(*some)
-        for group, numbers in data.sums("gaussian/products", features, grouped, shifts=data.shifts, **values).items():
+        for group, numbers in found.items():
             y, factor = data.class_of[group[0]]
             groups[group][rows, columns] = groups[group][columns, rows] = np.array(numbers[: len(some)]) * factor
             if not at:

@@ -48,10 +48,10 @@ def _report_unseen(engine: Engine, fitted: Fitted, rows: Rows) -> None:
     sql, unseen = engine.sql, []
     for some in chunks(fitted.of_kind("categorical"), MOST_GROUPING_SETS):
         # Reading each different cell once is far faster than reading every row. Times hardly repeat.
-        cells = list(dict.fromkeys(sql.identifier(rows.columns[feature.column][0]) for feature in some))
+        is_text = {rows.columns[feature.column][0]: feature.reading == "text" for feature in some}
         repeats = not any(feature.reading in DATE_PARTS for feature in some)
-        tallied = sql.render("scoring/cells", rows=rows.query, cells=cells, grouped=repeats)
-        features = replace(rows, carry=[Sql("sqlclf_rows")]).features(fitted, sql, some, {}, tallied)
+        tallied = sql.render("scoring/cells", rows=rows.query, is_text=is_text, grouped=repeats)
+        features = replace(rows, carry=[Sql("sqlclf_cell_rows")]).features(fitted, sql, some, {}, tallied)
         _, *results = engine.rows("scoring/unseen", rows=features, features=some, categories=fitted.categories)[0]
         unseen += [(feature, int(n), example) for feature, n, example in zip(some, results[::2], results[1::2]) if n]
     for feature, count, example in unseen[:MOST_NOTES]:

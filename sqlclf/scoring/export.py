@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 from sqlclf.algorithms import algorithm_of
@@ -43,7 +44,7 @@ def export(fitted: Fitted, form: Form, output: Output) -> str:
         return f"{sql.dbt_config()}\n{body}\n".lstrip()
     if form.view:
         joins_a_table = algorithm_of(fitted).keeps_rows or fitted.of_kind("text")
-        of_row = None if joins_a_table else standalone_query(fitted, sql, ONE_ROW, replace(output, keep=[]))
+        of_row = None if joins_a_table else partial(standalone_query, fitted, sql, ONE_ROW, replace(output, keep=[]))
         values = {"relation": relation, "query": query, "kept": kept_names(fitted, output), "of_row": of_row}
         query = sql.render("scoring/view", view=sql.table(form.view), **values)
     return "\n".join(filter(None, [header, sql.export_advice(), *setup, f"{query};\n"]))

@@ -96,7 +96,7 @@ def choose_style(source: Source, need: Need, columns: Mapping[Need, Shape]) -> t
             )
             return "text", note if share == 1 else None
         if share < NEARLY:
-            note = f"Column {name!r} is read as categories: most cells are {noun}s, but not {odd!r}. See --numeric."
+            note = f"Column {name!r} is read as text: most cells are {noun}s, but not {odd!r}. See --numeric."
             return "text", note if share > 0.5 else None
     if share < 1 and not need.lenient:
         ways = f"Mend the cell, or make it missing with --na {odd!r}"

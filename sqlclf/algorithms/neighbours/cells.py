@@ -52,7 +52,7 @@ def choose_cells(sample: np.ndarray, depth: int, fewest: int, categorical: np.nd
 
 
 def _visited(sample: np.ndarray, cell: np.ndarray, longest: np.ndarray) -> float:
-    """The share of the cells' boxes that are nearer to a point than its nearest other point is."""
+    """The share of the cells' boxes that are nearer to a point than its nearest other point, in Euclidean terms."""
     starts = np.unique(cell, return_index=True)[1]
     lows, highs = np.minimum.reduceat(sample, starts), np.maximum.reduceat(sample, starts)
 

@@ -155,7 +155,7 @@ class Neighbours(Algorithm):
             space=space,
             levels=levels,
             tests=[] if exhaustive else list(range(len(levels), 0, -LEVELS_PER_TEST))[::-1],
-            scouts=[SCOUTED] if levels and space.width > FEW_AXES and not exhaustive else [],
+            scouted=SCOUTED if levels and space.width > FEW_AXES and not exhaustive else None,
             rows=scoring.locate(fitted.parameters["rows"]),
             home=min(len(levels), 2) if exhaustive else 0,
             k=self._wanted,

@@ -11,6 +11,7 @@ from sqlclf.features.dataset import Dataset, chunks
 from sqlclf.render import Sql, alias
 
 MOST_CLASSES = 500  # a histogram has a column for each, and PostgreSQL limits columns
+MOST_LOOKED_UP = 600
 MOST_SCANS, ROWS_FOR_SCANS = 200, 30_000  # each costs as much to set up as many rows do
 # A level with many nodes counts in coarser bins, so that its histogram stays far smaller than the rows.
 ROWS_PER_CELL, FEWEST_CELLS = 500, 2048
@@ -64,11 +65,12 @@ class Counter:
             groups = list(chunks(range(width), math.ceil(width / threads)))
             return self._histogram(engine.stage(engine.sql.render("trees/values", groups=groups, **values)), dropped)
         scans = self.layout.scans(zip(*drawn) if drawn else ([at] for at in range(width)), dropped)
+        lists = {name: numbers for scan in scans for name, numbers in scan.lists.items()}
         query = engine.sql.render(
             "trees/histogram",
             layout=self.layout,
             scans=scans,
-            lists={name: numbers for scan in scans for name, numbers in scan.lists.items()},
+            lists=lists if len(lists) <= MOST_LOOKED_UP else None,
             features=[position for positions in drawn for position in positions] if drawn else None,
             by_scan=not engine.has_slow_queries and len(scans) <= MOST_SCANS and rows >= ROWS_FOR_SCANS,
             **values,

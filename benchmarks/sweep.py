@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from dataclasses import replace
 
 import duckdb
@@ -63,8 +64,9 @@ def peer(algo: str, table: t.Table) -> dict:
     import peers
 
     seconds = {}
-    fitted = timed(seconds, "fit", lambda: peers.Peer(algo, {}).fit(peers.load(table.path())))
-    timed(seconds, "predict", lambda: fitted.predict(peers.load(table.path("test"))))
+    with suppress(ValueError):  # its QDA refuses a class with fewer rows than columns
+        fitted = timed(seconds, "fit", lambda: peers.Peer(algo, {}).fit(peers.load(table.path())))
+        timed(seconds, "predict", lambda: fitted.predict(peers.load(table.path("test"))))
     return seconds
 
 
@@ -72,8 +74,12 @@ def line(algo: str, shape: t.Table, own: list[dict], others: list[dict]) -> str:
     def figure(value: float) -> str:
         return f"{value:.2f}" if value < 1 else f"{value:.1f}"
 
+    def ratio(theirs: float | None, seconds: float) -> str:
+        return (
+            "refused" if theirs is None else ("**{}**" if theirs < seconds else "{}").format(figure(theirs / seconds))
+        )
+
     cells = [" → ".join(figure(size[step]) for size in own) for step in STEPS]
     for step in ("fit", "predict"):
-        ratios = [other[step] / size[step] for size, other in zip(own, others)]
-        cells.append(" → ".join(("**{}**" if ratio < 1 else "{}").format(figure(ratio)) for ratio in ratios))
+        cells.append(" → ".join(ratio(other.get(step), size[step]) for size, other in zip(own, others)))
     return f"| {algo} | {shape.name} | {' | '.join(cells)} |"

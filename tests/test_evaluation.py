@@ -306,3 +306,15 @@ def test_a_leak_is_pointed_out(algo):
     assert "leak: 'refund'" in " ".join(
         sqlclf.fit(honest.append_column("refund", [y * (9 + x[:, 0])]), target="y", algo=algo).notes
     )
+
+
+@pytest.mark.parametrize("options", [{"folds": 11}, {"folds": 3, "group": "a.b", "repeats": 2}, {"test_size": 0.3}])
+def test_folds_scored_in_one_pass_equal_those_scored_apart(options, monkeypatch):
+    def folds():
+        board = sqlclf.cross_validate(awkward(), target="select", algo=["nb", "lda"], **options)
+        figures = ("rows", "accuracy", "log_loss")
+        return [fold[name] for result in board.results for fold in result["folds"] for name in figures]
+
+    apart = folds()
+    monkeypatch.setattr("sqlclf.evaluation.cross_validation.MOST_ROWS_FOR_AREAS", 0)
+    assert folds() == pytest.approx(apart)

@@ -199,7 +199,10 @@ def test_regression_matches_scikit_learn(settings):
 @pytest.mark.parametrize("algo", ["tree", "id3", "c45"])
 @pytest.mark.parametrize("nested_tests", [0, 3])
 def test_the_fast_form_equals_the_readable_one(algo, nested_tests, warehouse, monkeypatch):
-    model, rows = sqlclf.fit(awkward(), target="select", key="key", algo=algo, max_depth=4), awkward(60, seed=2)
+    model, rows = (
+        sqlclf.fit(awkward(), target="select", key="key", algo=algo, max_depth=4, prune="none"),
+        awkward(60, seed=2),
+    )
     warehouse.load("walkers", rows)
     assert "CASE  --" in model.to_sql("rows")
     readable = model.predict(rows, proba=True).to_arrow().to_pylist()

@@ -103,6 +103,7 @@ class Algorithm(ABC):
     regresses: ClassVar[bool] = False
     takes_text: ClassVar[bool] = False
     keeps_rows: ClassVar[bool] = False
+    fits_from_sums: ClassVar[bool] = False  # whether `Dataset.sums`, which folds share, is most of its fit
     most_features: ClassVar[int | None] = None
 
     class_weight: Any = setting(None, class_numbers("balanced"), "multiplies each class's row weights")

@@ -4,21 +4,22 @@ import statistics
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlclf import limits
 from sqlclf.algorithms.base import Algorithm
 from sqlclf.errors import DataError, UsageError, suggest
-from sqlclf.evaluation.measure import Measures, measure
+from sqlclf.evaluation.measure import Measures, measure, measure_parts
 from sqlclf.evaluation.metrics import CLASS_METRICS, LOWER_IS_BETTER, NUMBER_METRICS, Evaluation, Rate
-from sqlclf.evaluation.splits import TEST, Splitter, part_of
-from sqlclf.features.dataset import DRAWS, Dataset
+from sqlclf.evaluation.splits import TEST, Splitter
+from sqlclf.features.dataset import DRAWS, Dataset, chunks
 from sqlclf.features.target import PART
 from sqlclf.fitted import Fitted
 from sqlclf.sources import Source
 
 TRAINING_SAMPLE = 100_000  # rows on which a fold's training score is measured
 MOST_ROWS_FOR_AREAS = 1_000_000  # above it they are computed only to rank by
+FOLDS_A_PASS = 10
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,12 @@ class Scheme:
         kind = "leave-one-out" if self.folds == "loo" else f"{self.folds} folds"
         by = f" in order of {splitter.time}" if splitter.time else f" by {splitter.group}" if splitter.group else ""
         return kind + by + (f", {self.repeats} times" if self.repeats > 1 else "")
+
+
+class Fold(NamedTuple):
+    part: int  # of its validation rows
+    training: Dataset
+    seen: Source  # a sample of the training rows
 
 
 @dataclass
@@ -92,17 +99,20 @@ def run_trials(
     data, engine = splitter.data, splitter.data.engine
     by_area = scoring in ("auc", "average_precision")
     measures = replace(measures, areas=by_area or data.count <= MOST_ROWS_FOR_AREAS)
-    for training, seen, validation in _folds(splitter, scheme):
+    # Where the folds' fits share their passes, and so can their scores, a large table is better read than copied.
+    streams = engine.is_local and not measures.areas and not splitter.time
+    streams &= all(trial.algorithm.fits_from_sums for trial in trials)
+    for dealt, folds in _folds(splitter, scheme, streams):
         for trial in trials:
             if trial.failure:
                 continue
             started = time.perf_counter()
             try:
                 with engine.quietly(), engine.scratch():
-                    fitted = fit(training, trial.algorithm)
-                    trial.validation.append(measure(validation, fitted, data.has_weight, measures))
+                    models = {fold.part: fit(fold.training, trial.algorithm) for fold in folds}
+                    trial.validation += measure_parts(dealt, models, data.has_weight, measures)
                     own = replace(measures, areas=by_area)
-                    trial.training.append(measure(seen, fitted, data.has_weight, own))
+                    trial.training += [measure(fold.seen, models[fold.part], data.has_weight, own) for fold in folds]
             except DataError as error:
                 if len(trials) == 1:
                     raise
@@ -121,9 +131,9 @@ def run_trials(
     return [trial for _, trial in sorted(scores, key=lambda pair: (pair[0] is None, sign * (pair[0] or 0)))]
 
 
-def _folds(splitter: Splitter, scheme: Scheme) -> Iterator[tuple[Dataset, Source, Source]]:
-    """Each fold's training rows, a sample of them, and its validation rows."""
-    data, sql = splitter.data, splitter.data.engine.sql
+def _folds(splitter: Splitter, scheme: Scheme, streams: bool) -> Iterator[tuple[Source, list[Fold]]]:
+    """The rows with PART, and the folds to measure in one pass over them."""
+    data = splitter.data
     if splitter.time and (scheme.repeats > 1 or scheme.folds == "loo"):
         raise UsageError("--time fixes the order of the rows, so it takes neither --repeats nor --folds loo.")
     if scheme.folds == "loo" and (data.count > limits.FOLDS or splitter.group):
@@ -136,18 +146,18 @@ def _folds(splitter: Splitter, scheme: Scheme) -> Iterator[tuple[Dataset, Source
             dealt, tested = splitter.folds(folds + 1), list(range(1, folds + 1))
         else:
             dealt, tested = splitter.folds(folds, repeat), list(range(folds))
-        staged = dealt.staged()
-        sample = _sample(replace(data, source=staged), data.count)
-        for part in tested:
-            trains = sql.format("{} < {}" if splitter.time else "{} <> {}", PART, part)
-            training = (
-                replace(data, source=staged.where(trains))
-                if splitter.time
-                else replace(data, source=staged, held_out=part)
-            )
-            yield training, sample.where(trains), part_of(staged, part)
+        rows = dealt if streams else dealt.staged()
+        sample = _sample(replace(data, source=rows), data.count)
+        for parts in chunks(tested, FOLDS_A_PASS if streams else 1):
+            yield rows, [_fold(replace(data, source=rows), sample, part, bool(splitter.time)) for part in parts]
         data.engine.discard(sample.relation)
-        data.engine.discard(staged.relation)
+        data.engine.discard(rows.relation)
+
+
+def _fold(data: Dataset, sample: Source, part: int, by_time: bool) -> Fold:
+    trains = data.engine.sql.format("{} < {}" if by_time else "{} <> {}", PART, part)
+    training = replace(data, source=data.source.where(trains)) if by_time else replace(data, held_out=part)
+    return Fold(part, training, sample.where(trains))
 
 
 def _sample(data: Dataset, count: int) -> Source:

@@ -1,7 +1,7 @@
 """Scores labelled rows and sums up the outcome."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -10,8 +10,9 @@ from sqlclf import limits
 from sqlclf.engines import Field
 from sqlclf.errors import DataError, UsageError, counted, listed
 from sqlclf.evaluation.metrics import ClassEvaluation, Curve, Evaluation, NumberEvaluation, Point
+from sqlclf.evaluation.splits import part_of
 from sqlclf.features.columns import as_trained
-from sqlclf.features.target import LABEL, WEIGHT, compute_target, is_usable, with_label
+from sqlclf.features.target import LABEL, PART, WEIGHT, compute_target, is_usable, with_label
 from sqlclf.fitted import Cost, Fitted
 from sqlclf.render import Sql
 from sqlclf.scoring.steps import Rows, locate_in, read_as_trained, steps
@@ -76,7 +77,8 @@ def measure(source: Source, fitted: Fitted, has_weight: bool, measures: Measures
             if measures.curves_file:
                 raise UsageError("--curves needs a classifier; this model predicts a number.")
             return _of_numbers(source, scored, fitted)
-        result = _of_classes(source, scored, fitted, has_weight, measures)
+        cells = engine.rows("evaluation/confusion", scored=scored, limit=2 * limits.CLASSES * len(fitted.classes))
+        result = _of_classes(source, cells, fitted, has_weight, measures)
         totals = [sum(row) for row in result.matrix]
         sides = [(id, float(totals[id]), float(sum(totals[:id] + totals[id + 1 :]))) for id in ranked]
         if not (curves := [side for side in sides if min(side[1:]) > 0]):
@@ -89,6 +91,24 @@ def measure(source: Source, fitted: Fitted, has_weight: bool, measures: Measures
                 source.engine.write_file(points, draft, file_options(path))
         found = engine.rows("evaluation/areas", scored=scored, curves=curves, stretches=CURVE_STRETCHES)
         return replace(result, curves={fitted.labels[id]: _curve(found, id, *sizes) for id, *sizes in curves})
+
+
+def measure_parts(
+    source: Source, models: Mapping[int, Fitted], has_weight: bool, measures: Measures
+) -> list[Evaluation]:
+    """Each model on the rows of its PART. Several classifiers share one pass, and get no areas."""
+    if len(models) == 1:
+        return [measure(part_of(source, part), fitted, has_weight, measures) for part, fitted in models.items()]
+    shared, sql = replace(source, relation=Sql("dealt")), source.engine.sql
+    scored = {
+        part: Sql(f"({scored_rows(shared.where(sql.format('{} = {}', PART, part)), fitted, has_weight, [])})")
+        for part, fitted in models.items()
+    }
+    found = source.engine.rows("evaluation/parts", relation=source.relation, scored=scored, limit=limits.CLASSES**2)
+    return [
+        _of_classes(source, [cell for own, *cell in found if own == part], fitted, has_weight, measures)
+        for part, fitted in models.items()
+    ]
 
 
 def _no_rows(source: Source, fitted: Fitted) -> DataError:
@@ -105,8 +125,10 @@ def _of_numbers(source: Source, scored: Sql, fitted: Fitted) -> Evaluation:
     return NumberEvaluation(rows=rows, weight=weight, squared_error=squared, absolute_error=absolute, spread=spread)
 
 
-def _of_classes(source: Source, scored: Sql, fitted: Fitted, has_weight: bool, measures: Measures) -> ClassEvaluation:
-    found = source.engine.rows("evaluation/confusion", scored=scored, limit=2 * limits.CLASSES * len(fitted.classes))
+def _of_classes(
+    source: Source, found: Sequence[Sequence[Any]], fitted: Fitted, has_weight: bool, measures: Measures
+) -> ClassEvaluation:
+    """From the rows of evaluation/confusion.sql."""
     if not found:
         raise _no_rows(source, fitted)
     cells: dict[str, dict[int, float]] = defaultdict(dict)

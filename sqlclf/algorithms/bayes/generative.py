@@ -83,6 +83,8 @@ def sizes_of(fitted: Fitted) -> dict[int, float]:
 
 @dataclass(frozen=True, kw_only=True)
 class Generative(Algorithm):
+    fits_from_sums = True
+
     priors: Any = setting(None, class_numbers("uniform"), "class probabilities; none learns them")
     alpha: float = setting(1.0, number(0), "Laplace smoothing: added to every count of a category")
 

@@ -40,11 +40,13 @@ def timed(seconds: dict, step: str, work):
 
 def ours(algo: str, table: t.Table) -> dict:
     train, test, seconds = table.path(), table.path("test"), {}
-    sqlclf.fit(t.SMALL.path(), target="y", algo="lda").predict(t.SMALL.path()).to_arrow()  # imports
+    warm_up = SHAPES[3].path()  # has enough counts to need every import
+    sqlclf.fit(warm_up, target="y", algo="lda").predict(warm_up).to_arrow()
     model = timed(seconds, "fit", lambda: sqlclf.fit(train, target="y", algo=algo))
     timed(seconds, "predict", lambda: model.predict(test, keep=[]).to_arrow())
     timed(seconds, "evaluate", lambda: model.evaluate(test))
-    timed(seconds, "cv", lambda: sqlclf.cross_validate(train, target="y", algo=algo, folds=2))
+    scheme = {"test_size": min(KNN_QUERIES, table.rows // 2), "repeats": 2} if algo == "knn" else {"folds": 2}
+    timed(seconds, "cv", lambda: sqlclf.cross_validate(train, target="y", algo=algo, **scheme))
     store = f"models{table.rows}.duckdb"
     model.save("m", store=store)
     command = [sys.executable, "-m", "sqlclf", "predict", test, "--store", store, "--keep", "", "--out", "out.parquet"]

@@ -214,12 +214,13 @@ def test_outer_spaces_make_no_category():
     same_model(fit(rows, "nb"), fit([(colour.strip() or None, label) for colour, label in rows], "nb"))
 
 
-def test_covariances_of_a_large_table_with_gaps():
-    x, y = blobs(50_000, classes=2)
-    x[np.random.default_rng(0).random(x.shape) < [0.1, 0.2, 0.3, 0]] = np.nan
+@pytest.mark.parametrize("width", [4, 48])
+def test_covariances_of_a_large_table_with_gaps(width):
+    x, y = blobs(50_000, width, classes=2)
+    x[np.random.default_rng(0).random(x.shape) < [0.1, 0.2, 0.3, 0] * (width // 4)] = np.nan
     found = sqlclf.fit(frame(x, y), target="y", algo="qda").show().to_dict()["parameters"]["correlations"]
     filled = [np.where(np.isnan(own), np.nanmean(own, axis=0), own) for own in (x[y == 0], x[y == 1])]
-    expected = [np.corrcoef(own.T)[i, j] for own in filled for i in range(4) for j in range(i)]
+    expected = [np.corrcoef(own.T)[i, j] for own in filled for i in range(width) for j in range(i)]
     assert [row["correlation"] for row in found] == approx(expected, abs=1e-9)
 
 
@@ -231,3 +232,17 @@ def test_a_collation_merges_no_categories():
     same_model(model, fit([("a", "u"), ("b", "v"), ("B", "v")], "nb"))
     connection.execute("INSERT INTO t VALUES ('A', 'u'), ('A', 'u')")
     assert "unseen in training in 2 rows, such as 'A'" in model.evaluate(table="t").notes[0]
+
+
+@pytest.mark.parametrize("algo", ["lda", "qda"])
+def test_a_wide_discriminant_with_gaps_agrees_across_engines(algo, postgres):
+    x, y = blobs(400, 50, classes=2)
+    x[np.random.default_rng(0).random(x.shape) < 0.005] = np.nan
+    rows = frame(x, y).append_column("key", [range(400)])
+    postgres.load("wide_rows", rows)
+    options = {"target": "y", "key": "key", "algo": algo, "reg_param": 0.9}
+    model = sqlclf.fit(rows, **options)
+    same_model(model, sqlclf.fit(table="wide_rows", db=postgres.db, **options))
+    there = postgres.run(model.to_sql("wide_rows", "postgres", log_odds=True))
+    here = model.predict(rows, log_odds=True)
+    assert [row["log_odds"] for row in there] == approx(here.to_arrow()["log_odds"].to_pylist(), abs=1e-9)

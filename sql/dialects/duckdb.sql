@@ -30,6 +30,19 @@ CASE WHEN isfinite({{ x }}
 {%- endif %}
 {%- endmacro %}
 
+{# Beyond 32 columns, a product of lists is planned and run far faster than its terms. #}
+{% macro dot(prefix, coefficients, width) %}
+{%- if width <= 32 %}{{ products(prefix, coefficients) }}
+{%- else %}CASE WHEN dot_filled >= {{ coefficients | length }}
+    THEN list_inner_product(dot_list, {{ list_of(coefficients + [0] * (width - coefficients | length), "DOUBLE") }}) END
+{%- endif %}
+{%- endmacro %}
+{% macro dot_inputs(prefix, width) %}
+{%- if width > 32 %}, list_transform({{ array(aliases(prefix, width)) }}, lambda x: coalesce(x, 0)) AS dot_list
+    , coalesce(list_position({{ array(aliases(prefix, width)) }}, NULL) - 1, {{ width }}) AS dot_filled
+{%- endif %}
+{%- endmacro %}
+
 {# A long IN (…) would become a join over all the rows, even inside a CASE. IN […] does not. #}
 {% macro among(x, values) %}{{ x }} IN {% if values | length > 4 %}[{{ values }}]{% else %}({{ values }}){% endif %}{% endmacro %}
 

@@ -27,6 +27,12 @@
 {% macro shift_left(x, bits) %}({{ x }} << {{ bits }}){% endmacro %}
 {% macro shift_right(x, bits) %}({{ x }} >> {{ bits }}){% endmacro %}
 
+{# The first columns <prefix><n> times as many coefficients, summed; NULL if any of them is. The step before must have
+   selected `dot_inputs`, with the number of all such columns as `width`. #}
+{% macro dot(prefix, coefficients, width) %}{{ products(prefix, coefficients) }}{% endmacro %}
+{% macro dot_inputs(prefix, width) %}{% endmacro %}
+{% macro products(prefix, coefficients) %}{% call(at) sum_of(range(coefficients | length)) %}{{ coefficients[at] }} * {{ alias(prefix, at) }}{% endcall %}{% endmacro %}
+
 {# The greatest of the columns <prefix><class>. #}
 {% macro greatest_of(prefix, classes) %}
 {%- if classes | length == 1 %}{{ alias(prefix, 0) }}

@@ -1,4 +1,4 @@
-{# Macros for the discriminants' densities. A feature is judged given those before it: if one of them is missing it is
+{# A macro for the discriminants' densities. A feature is judged given those before it: if one of them is missing it is
    judged alone, and if it is missing itself it is left out. NULL does the choosing. #}
 
 {% macro centred(features, shifts) %}
@@ -9,5 +9,3 @@
     FROM features
     {{ fence() }}
 {% endmacro %}
-
-{% macro combination(coefficients, count) %}{% call(at) sum_of(range(count)) %}{{ coefficients[at] }} * z{{ at }}{% endcall %}{% endmacro %}

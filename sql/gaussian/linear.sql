@@ -1,21 +1,21 @@
 {# Each class's log density less the first class's: one linear form for a complete row.
    Takes: features, shifts, and by class: slopes, offsets, whiteners, centres, means, precisions.
    Returns: the columns of `features`, and g<class>. #}
-{% from "gaussian/centred.sql" import centred, combination %}
+{% from "gaussian/centred.sql" import centred %}
 {% set width = features | length %}
 WITH centred AS (
 {{ centred(features, shifts) }}
 ), complete AS (
     SELECT *
     {% for class in classes[1:] %}
-        , {{ offsets[class.id] }} + {{ combination(slopes[class.id], width) }} AS l{{ class.id }}  {{ comment(class.label) }}
+        , {{ offsets[class.id] }} + {{ dot("z", slopes[class.id], width) }} AS l{{ class.id }}  {{ comment(class.label) }}
     {% endfor %}
-    FROM centred
+    FROM (SELECT *{{ dot_inputs("z", width) }} FROM centred) AS centred
     {{ fence() }}
 ), incomplete AS (
     SELECT *
     {% for i in range(width) %}
-        , CASE WHEN l1 IS NULL THEN {{ combination(whiteners[0][i], i + 1) }} END AS e{{ i }}
+        , CASE WHEN l1 IS NULL THEN {{ dot("z", whiteners[0][i][:i + 1], width) }} END AS e{{ i }}
     {% endfor %}
     FROM complete
     {{ fence() }}

@@ -1,6 +1,6 @@
 {# Each class's log density, up to a constant. Takes: features, shifts, groups (of classes, a step each), and by class:
    whiteners, centres, means, precisions, log_given, log_alone. Returns: the columns of `features`, and g<class>. #}
-{% from "gaussian/centred.sql" import centred, combination %}
+{% from "gaussian/centred.sql" import centred %}
 {% set width = features | length %}
 WITH densities0 AS (
 {{ centred(features, shifts) }}
@@ -19,10 +19,10 @@ WITH densities0 AS (
         SELECT *
         {% for class in group %}
         {% for i in range(width) %}
-            , {{ combination(whiteners[class.id][i], i + 1) }} - {{ centres[class.id][i] }} AS e{{ class.id }}_{{ i }}
+            , {{ dot("z", whiteners[class.id][i][:i + 1], width) }} - {{ centres[class.id][i] }} AS e{{ class.id }}_{{ i }}
         {% endfor %}
         {% endfor %}
-        FROM densities{{ loop.index0 }}
+        FROM (SELECT *{{ dot_inputs("z", width) }} FROM densities{{ loop.index0 }}) AS centred
         {{ fence() }}
     ) AS residuals
     {{ fence() }}

@@ -17,7 +17,8 @@ from sqlclf.features.target import PART
 from sqlclf.fitted import Fitted
 from sqlclf.sources import Source
 
-TRAINING_SAMPLE = 100_000  # rows on which a fold's training score is measured
+# The rows on which a fold's training score is measured. kNN may compare each of them with every training row.
+TRAINING_SAMPLE, KNN_TRAINING_SAMPLE = 100_000, 2000
 MOST_ROWS_FOR_AREAS = 1_000_000  # above it they are computed only to rank by
 FOLDS_A_PASS = 10
 
@@ -102,7 +103,8 @@ def run_trials(
     # Where the folds' fits share their passes, and so can their scores, a large table is better read than copied.
     streams = engine.is_local and not measures.areas and not splitter.time
     streams &= all(trial.algorithm.fits_from_sums for trial in trials)
-    for dealt, folds in _folds(splitter, scheme, streams):
+    sampled = KNN_TRAINING_SAMPLE if any(trial.algorithm.keeps_rows for trial in trials) else TRAINING_SAMPLE
+    for dealt, folds in _folds(splitter, scheme, streams, sampled):
         for trial in trials:
             if trial.failure:
                 continue
@@ -131,7 +133,7 @@ def run_trials(
     return [trial for _, trial in sorted(scores, key=lambda pair: (pair[0] is None, sign * (pair[0] or 0)))]
 
 
-def _folds(splitter: Splitter, scheme: Scheme, streams: bool) -> Iterator[tuple[Source, list[Fold]]]:
+def _folds(splitter: Splitter, scheme: Scheme, streams: bool, sampled: int) -> Iterator[tuple[Source, list[Fold]]]:
     """The rows with PART, and the folds to measure in one pass over them."""
     data = splitter.data
     if splitter.time and (scheme.repeats > 1 or scheme.folds == "loo"):
@@ -147,7 +149,7 @@ def _folds(splitter: Splitter, scheme: Scheme, streams: bool) -> Iterator[tuple[
         else:
             dealt, tested = splitter.folds(folds, repeat), list(range(folds))
         rows = dealt if streams else dealt.staged()
-        sample = _sample(replace(data, source=rows), data.count)
+        sample = _sample(replace(data, source=rows), data.count, sampled)
         for parts in chunks(tested, FOLDS_A_PASS if streams else 1):
             yield rows, [_fold(replace(data, source=rows), sample, part, bool(splitter.time)) for part in parts]
         data.engine.discard(sample.relation)
@@ -160,11 +162,9 @@ def _fold(data: Dataset, sample: Source, part: int, by_time: bool) -> Fold:
     return Fold(part, training, sample.where(trains))
 
 
-def _sample(data: Dataset, count: int) -> Source:
-    if count <= TRAINING_SAMPLE:
+def _sample(data: Dataset, count: int, size: int) -> Source:
+    if count <= size:
         return data.source
-    data.engine.note(f"Training scores are measured on about {TRAINING_SAMPLE:,} rows, so they carry sampling noise.")
+    data.engine.note(f"Training scores are measured on about {size:,} rows, so they carry sampling noise.")
     sql, (source, id) = data.engine.sql, data.identified()
-    return source.where(
-        sql.format("{} < {}", sql.draw(id, data.salts("training")), DRAWS * TRAINING_SAMPLE // count)
-    ).staged()
+    return source.where(sql.format("{} < {}", sql.draw(id, data.salts("training")), DRAWS * size // count)).staged()

@@ -14,7 +14,7 @@ import numpy as np
 
 from sqlclf.engines.base import MOST_AGGREGATES
 from sqlclf.features.columns import Feature
-from sqlclf.features.dataset import Dataset, chunks
+from sqlclf.features.dataset import Dataset
 from sqlclf.features.moments import Moments, moments_from
 
 ROWS_PER_GROUP, MOST_GROUPED = 10_000, 6
@@ -80,22 +80,25 @@ def _products(data: Dataset, features: Sequence[Feature], gappy: Sequence[int]) 
     grouped = min(len(gappy), MOST_GROUPED, (data.count // len(data.classes) // ROWS_PER_GROUP).bit_length())
     width, size = len(features), 1 + len(features) + len(gappy)
     summed = [*range(1 + width), *range(1 + width + grouped, size)]
-    groups: dict[Any, np.ndarray] = defaultdict(lambda: np.zeros((size, size)))
-    present = np.zeros((len(data.classes), width))
     pairs = [(i, j) for i in summed for j in summed if j <= i]
-    exact = len(pairs) > MOST_AGGREGATES  # the first query counts features that only a later one sums
-    for at, some in enumerate(chunks(pairs, MOST_AGGREGATES)):
-        values: dict[str, Any] = {"pairs": some, "gappy": gappy, "grouped": grouped, "counted": [] if at else features}
-        found = data.sums("gaussian/products", features, grouped, exact, shifts=data.shifts, **values)
-        rows, columns = zip(*some)
-        for group, numbers in found.items():
-            y, factor = data.class_of[group[0]]
-            groups[group][rows, columns] = groups[group][columns, rows] = np.array(numbers[: len(some)]) * factor
-            if not at:
-                present[y] += np.array(numbers[len(some) :]) * factor
+    by_term = len(pairs) > MOST_AGGREGATES
+    values: dict[str, Any] = {"gappy": gappy, "grouped": grouped, "summed": summed, "pairs": None if by_term else pairs}
+    found = data.sums("gaussian/products", features, grouped + by_term, shifts=data.shifts, **values)
+
+    groups: dict[Any, np.ndarray] = defaultdict(lambda: np.zeros((size, size)))
+    present, (rows, columns) = np.zeros((len(data.classes), size)), zip(*pairs)
+    for key, numbers in found.items():
+        y, factor = data.class_of[key[0]]
+        sums, own = groups[key[: 1 + grouped]], np.array(numbers) * factor
+        if by_term:
+            sums[key[-1], summed] = own[:-1]
+            present[y, key[-1]] += own[-1]
+        else:
+            sums[rows, columns] = sums[columns, rows] = own[: len(pairs)]
+            present[y, 1 : 1 + width] += own[len(pairs) :]
     products = np.zeros((len(data.classes), size, size))
     for (label, *indicators), sums in sorted(groups.items()):
         expand = np.eye(size)
         expand[1 + width : 1 + width + grouped, 0] = indicators  # within the group, each is 0 or the constant 1
         products[data.class_of[label][0]] += expand @ sums @ expand.T
-    return products, present
+    return products, present[:, 1 : 1 + width]

@@ -135,9 +135,10 @@ class Peer:
         return self
 
     def predict(self, frame):
-        """Labels with their confidence, as sqlclf gives them."""
-        if self.labels is None:
-            return pl.DataFrame({"prediction": self.estimator.predict(self.matrix(frame))})
+        """Labels with their confidence, as sqlclf gives them, where the estimator has one."""
+        if not hasattr(self.estimator, "predict_proba"):
+            said = self.estimator.predict(self.matrix(frame))
+            return pl.DataFrame({"prediction": said if self.labels is None else self.labels.gather(said)})
         shares = self.estimator.predict_proba(self.matrix(frame))
         return pl.DataFrame({"prediction": self.labels.gather(shares.argmax(axis=1)), "confidence": shares.max(axis=1)})
 

@@ -28,7 +28,6 @@
 {% macro pack(row) %}struct({{ row }}.*){% endmacro %}
 {% macro instant(text) %}CAST({{ text }} AS TIMESTAMP){% endmacro %}
 
-{% macro shift_left(x, bits) %}shiftleft({{ x }}, {{ bits }}){% endmacro %}
 {% macro shift_right(x, bits) %}shiftright({{ x }}, {{ bits }}){% endmacro %}
 
 {# Spark computes a step again at each use, and may number its rows otherwise then. So a row's key is its features. #}
@@ -58,4 +57,3 @@ inline(transform({{ array(positions) }}, place -> named_struct({{ position }}, p
 inline(array(named_struct({% for column, value in columns.items() %}{{ column }}, {{ value }}{% if not loop.last %}, {% endif %}{% endfor %})))
 {%- endmacro %}
 {% macro quotient(a, b) %}({{ a }} DIV ({{ b }})){% endmacro %}
-{% macro materialized() %}{% endmacro %}

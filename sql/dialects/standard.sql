@@ -24,7 +24,6 @@
 {# A share from a sum whose order varies, without its last digits, so that equal shares tie on every engine. #}
 {% macro settled(share) %}floor({{ share }} * {{ 1099511627776.0 }} + {{ 0.5 }}) / {{ 1099511627776.0 }}{% endmacro %}
 {% macro quotient(a, b) %}({{ a }} / ({{ b }})){% endmacro %}
-{% macro shift_left(x, bits) %}({{ x }} << {{ bits }}){% endmacro %}
 {% macro shift_right(x, bits) %}({{ x }} >> {{ bits }}){% endmacro %}
 
 {# The first columns <prefix><n> times as many coefficients, summed; NULL if any of them is. The step before must have
@@ -133,7 +132,6 @@ CASE WHEN {{ x }} > {{ edges[half] }} THEN {{ bin_of(x, edges[half + 1:], first 
 {% macro unpack(row) %}{{ row }}.*{% endmacro %}
 {# Ends a step whose columns are used several times, where the engine would compute them again at each use. #}
 {% macro fence() %}{% endmacro %}
-{% macro materialized() %}MATERIALIZED {% endmacro %}
 {# What follows a new table's name. #}
 {% macro storage() %}{% endmacro %}
 

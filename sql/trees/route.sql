@@ -1,5 +1,5 @@
 {# Sends the rows one level down, and drops those that reach a leaf.
-   Takes: work, layout, weighted, fractions, scan (each node's feature), lists (by node: the scan's, threshold, and
+   Takes: work, layout, weighted, fractions, scan (each node's feature), lists (by node: the scan's, threshold, for bins most, and
    start, its place in `children`), children (the next node of each branch, or -1),
    spreads (node, child, share: for rows that take every branch). #}
 {% from "trees/macros.sql" import branch, columns, value_of %}
@@ -11,7 +11,7 @@
 {% set branched %}(
     SELECT {{ carried }}, start
     {% if layout.packed %}
-        {# The same as `branch`, by arithmetic. A number's `most` is 1; a category's is itself. #}
+        {# The same as `branch`, by arithmetic. A number's `most` is 1; a category's is above every code. #}
         + {{ to_int("least(v, most)" | safe) }} + {{ to_int("v > threshold" | safe) }}
     {% else %}
         + {{ branch("v" | safe, "threshold" | safe, layout.no_threshold) }}
